@@ -1,0 +1,62 @@
+# How each kind of target is built.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+function(strobo_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                                           $<$<BOOL:${STROBO_WERROR}>:-Werror>)
+endfunction()
+
+function(strobo_sanitize target)
+  if(STROBO_SANITIZE)
+    target_compile_options(${target} PRIVATE -fsanitize=${STROBO_SANITIZE} -fno-sanitize-recover=all)
+    target_link_options(${target} PUBLIC -fsanitize=${STROBO_SANITIZE})
+  endif()
+  if(STROBO_FUZZ)
+    target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+  endif()
+endfunction()
+
+# Strobo's own code, as opposed to the programs that its tests and benchmarks profile.
+function(strobo_own_code target)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  strobo_warnings(${target})
+  strobo_sanitize(${target})
+endfunction()
+
+# strobo_library(FOLDER SOURCES ... [LINKS ...]) makes strobo_FOLDER, for code that runs outside the profiled process.
+function(strobo_library folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  add_library(strobo_${folder} STATIC ${arg_SOURCES})
+  target_link_libraries(strobo_${folder} PUBLIC ${arg_LINKS})
+  strobo_own_code(strobo_${folder})
+endfunction()
+
+# Code that runs in the profiled process needs no C++ runtime and exports nothing by accident.
+function(strobo_in_process target)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
+                                             VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector
+                                           -fasynchronous-unwind-tables -ffunction-sections -fdata-sections
+                                           -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
+endfunction()
+
+# The same for a folder of the in-process half. It also makes strobo_FOLDER_plain, never sanitized, for the agent:
+# a sanitizer's runtime cannot be loaded into a program that was built without it.
+function(strobo_in_process_library folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  strobo_library(${ARGV})
+  strobo_in_process(strobo_${folder})
+  if(NOT STROBO_SANITIZE AND NOT STROBO_FUZZ)
+    add_library(strobo_${folder}_plain ALIAS strobo_${folder})
+    return()
+  endif()
+  add_library(strobo_${folder}_plain STATIC ${arg_SOURCES})
+  list(TRANSFORM arg_LINKS APPEND _plain)
+  target_link_libraries(strobo_${folder}_plain PUBLIC ${arg_LINKS})
+  target_include_directories(strobo_${folder}_plain PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  strobo_in_process(strobo_${folder}_plain)
+endfunction()

@@ -1,0 +1,1 @@
+strobo_in_process_library(format SOURCES sample.cpp)

@@ -1,0 +1,37 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# strobo_test(NAME SOURCES ... [LINKS ...]) makes the GoogleTest program NAME_test, whose tests carry the label NAME.
+function(strobo_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  add_executable(${name}_test ${arg_SOURCES})
+  strobo_own_code(${name}_test)
+  target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name}_test PRIVATE ${arg_LINKS} GTest::gmock GTest::gtest_main)
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES LABELS ${name} TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1")
+endfunction()
+
+# strobo_fuzzer(NAME SOURCES ... [LINKS ...]) makes the libFuzzer program fuzz/NAME when STROBO_FUZZ is on.
+# Otherwise the sources are only compiled, so that they cannot rot.
+function(strobo_fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  if(STROBO_FUZZ)
+    add_executable(${name}_fuzzer ${arg_SOURCES})
+    target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+    set_target_properties(${name}_fuzzer PROPERTIES OUTPUT_NAME ${name}
+                                                    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
+    add_dependencies(fuzzers ${name}_fuzzer)
+  else()
+    add_library(${name}_fuzzer OBJECT ${arg_SOURCES})
+  endif()
+  strobo_own_code(${name}_fuzzer)
+  target_include_directories(${name}_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name}_fuzzer PRIVATE ${arg_LINKS})
+endfunction()
+add_custom_target(fuzzers)
+
+foreach(folder support format unwind platform recorder profile symbols export session cli torture)
+  add_subdirectory(${folder})
+endforeach()
