@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <variant>
+
+namespace strobo::test {
+
+// A JSON document read by path, such as "/stacks/whole" or "/threads/0/name". Malformed text, a missing value and a
+// value of another type all throw.
+class Json {
+ public:
+  struct Container {
+    size_t size;
+  };
+  using Value = std::variant<std::monostate, bool, double, std::string, Container>;
+
+  explicit Json(std::string text);
+
+  const std::string& text() const { return text_; }
+  bool has(const std::string& path) const { return values_.contains(path); }
+  double number(const std::string& path) const;
+  bool boolean(const std::string& path) const;
+  std::string string(const std::string& path) const;
+  size_t size(const std::string& path) const;  // Of an array or an object.
+
+ private:
+  template <typename Type>
+  const Type& get(const std::string& path) const;
+
+  std::string text_;
+  std::map<std::string, Value> values_;
+};
+
+}  // namespace strobo::test
