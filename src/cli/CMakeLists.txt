@@ -1,0 +1,13 @@
+find_package(CLI11 REQUIRED)
+
+strobo_library(cli SOURCES summary.cpp text.cpp units.cpp LINKS strobo_profile)
+
+# The program's own sources only read arguments. CLI11 takes twice as long to compile with more optimisation.
+add_executable(strobo main.cpp)
+strobo_own_code(strobo)
+target_compile_options(strobo PRIVATE -O1 -g0)
+target_compile_definitions(strobo PRIVATE STROBO_VERSION="${PROJECT_VERSION}")
+target_link_libraries(strobo PRIVATE strobo_cli CLI11::CLI11)
+set_target_properties(strobo PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(record.cmake)

@@ -24,9 +24,12 @@ void append_record(std::vector<uint8_t>& records, const Record& record) {
 // segments can be dropped from the front of a file, or appended to it.
 class BlockEncoder {
  public:
-  BlockEncoder();
+  enum class Content : uint8_t { kRecords, kNames };
+
+  explicit BlockEncoder(Content content = Content::kRecords);
   ~BlockEncoder();
 
+  // Throws if the chunk alone is larger than a block may be (16 MiB).
   void add_chunk(uint32_t process, format::Bytes records);
 
   // Whole blocks for the chunks added since the last call; empty if there were none.

@@ -1,0 +1,1 @@
+target_sources(strobo PRIVATE record.cpp doctor.cpp)

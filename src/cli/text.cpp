@@ -1,0 +1,77 @@
+#include "cli/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace strobo::cli {
+namespace {
+
+bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) != 0x80; }
+
+// The offset of the character that has `count` others before it.
+size_t offset_of(std::string_view text, size_t count) {
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (starts_character(text[i]) && count-- == 0) return i;
+  }
+  return text.size();
+}
+
+bool needs_no_quotes(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+         std::string_view("_-+=.,/:@%").find(letter) != std::string_view::npos;
+}
+
+}  // namespace
+
+std::string printable_lines(std::string_view text) {
+  std::string result;
+  for (size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
+    result += printable(text.substr(0, end)) + '\n';
+    text.remove_prefix(end + 1);
+  }
+  return result + printable(text);
+}
+
+std::string shell_quoted(std::string_view word) {
+  if (!word.empty() && std::ranges::all_of(word, needs_no_quotes)) return std::string(word);
+  // Inside $'...' the shell reads back the \xNN that printable() writes.
+  const bool escapes = printable(word) != word;
+  std::string quoted = escapes ? "$'" : "'";
+  for (const char letter : word) {
+    if (letter == '\'') {
+      quoted += escapes ? "\\'" : "'\\''";
+    } else {
+      quoted.append(letter == '\\' && escapes ? 2 : 1, letter);
+    }
+  }
+  return printable(quoted + "'");
+}
+
+std::string command_line(std::string_view arguments) {
+  std::string line;
+  while (!arguments.empty()) {
+    const std::string_view word = arguments.substr(0, arguments.find('\0'));
+    line += (line.empty() ? "" : " ") + shell_quoted(word);
+    arguments.remove_prefix(std::min(arguments.size(), word.size() + 1));
+  }
+  return line;
+}
+
+size_t text_width(std::string_view text) { return std::ranges::count_if(text, starts_character); }
+
+std::string shortened(std::string_view text, size_t width) {
+  constexpr std::string_view kGap = "...";
+  const size_t length = text_width(text);
+  if (length <= width || width <= kGap.size()) return std::string(text);
+  const size_t tail = (width - kGap.size()) / 3;
+  const size_t head = width - kGap.size() - tail;
+  return fmt::format("{}{}{}", text.substr(0, offset_of(text, head)), kGap,
+                     text.substr(offset_of(text, length - tail)));
+}
+
+std::string format_share(uint64_t part, uint64_t whole) {
+  return fmt::format("{:.1f}%", whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole));
+}
+
+}  // namespace strobo::cli

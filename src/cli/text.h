@@ -1,0 +1,33 @@
+// Text for the terminal.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "profile/text.h"
+
+namespace strobo::cli {
+
+// For anything that a program or a recording supplied.
+using profile::printable;
+
+// The same, keeping newlines.
+std::string printable_lines(std::string_view text);
+
+// As a shell needs it to read one word. The result is printable.
+std::string shell_quoted(std::string_view word);
+
+// Arguments that are each ended by a zero byte, as one would type them.
+std::string command_line(std::string_view arguments);
+
+// Printable `text` within `width` characters, with its middle left out if need be.
+std::string shortened(std::string_view text, size_t width);
+
+// The number of characters in printable `text`.
+size_t text_width(std::string_view text);
+
+// "12.3%".
+std::string format_share(uint64_t part, uint64_t whole);
+
+}  // namespace strobo::cli

@@ -1,0 +1,129 @@
+#include "cli/units.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <initializer_list>
+#include <optional>
+#include <stdexcept>
+
+namespace strobo::cli {
+namespace {
+
+struct Unit {
+  std::initializer_list<std::string_view> spellings;
+  double scale;
+};
+
+struct Quantity {
+  double number;
+  std::string_view digits;
+  std::string unit;  // In lower case.
+};
+
+std::string_view trimmed(std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  while (text.ends_with(' ')) text.remove_suffix(1);
+  return text;
+}
+
+std::optional<Quantity> split(std::string_view text) {
+  text = trimmed(text);
+  double number = 0;
+  const auto [end, error] = std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), number);
+  if (error != std::errc() || !std::isfinite(number) || std::signbit(number)) return std::nullopt;
+  const size_t digits = end - text.data();
+  std::string unit(trimmed(text.substr(digits)));
+  for (char& letter : unit) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return Quantity{number, text.substr(0, digits), unit};
+}
+
+std::optional<double> scaled(const std::optional<Quantity>& quantity, std::initializer_list<Unit> units) {
+  if (!quantity) return std::nullopt;
+  for (const Unit& unit : units) {
+    if (std::ranges::count(unit.spellings, quantity->unit) != 0) return quantity->number * unit.scale;
+  }
+  return std::nullopt;
+}
+
+uint64_t whole(double value, std::string_view text) {
+  if (value >= 0x1p63) throw std::runtime_error(fmt::format("'{}' is too large", text));
+  if (value > 0 && value < 0.5) throw std::runtime_error(fmt::format("'{}' is too small", text));
+  return std::llround(value);
+}
+
+// Three significant digits, or more before the point.
+std::string with_unit(double value, std::string_view unit) {
+  const int decimals = static_cast<int>(value < 9.995) + static_cast<int>(value < 99.95);
+  return fmt::format("{:.{}f} {}", value, decimals, unit);
+}
+
+}  // namespace
+
+uint64_t parse_duration_ns(std::string_view text) {
+  const std::optional<Quantity> quantity = split(text);
+  if (quantity && quantity->unit.empty()) {
+    if (quantity->number == 0) return 0;
+    throw std::runtime_error(fmt::format("the duration '{0}' needs a unit: write {0}s or {0}ms", quantity->digits));
+  }
+  const std::optional<double> ns = scaled(quantity, {{{"ns"}, 1},
+                                                     {{"us", "\u00b5s", "\u03bcs"}, 1e3},
+                                                     {{"ms"}, 1e6},
+                                                     {{"s", "sec"}, 1e9},
+                                                     {{"m", "min"}, 60e9},
+                                                     {{"h"}, 3600e9}});
+  if (!ns) throw std::runtime_error(fmt::format("'{}' is not a duration such as 100us, 0.5ms, 2s, 5min or 1h", text));
+  return whole(*ns, text);
+}
+
+uint64_t parse_size(std::string_view text) {
+  const std::optional<double> bytes = scaled(
+      split(text),
+      {{{"", "b"}, 1}, {{"k", "kb", "kib"}, 0x1p10}, {{"m", "mb", "mib"}, 0x1p20}, {{"g", "gb", "gib"}, 0x1p30}});
+  if (!bytes) throw std::runtime_error(fmt::format("'{}' is not a size such as 512k, 32MB or 1GiB", text));
+  return whole(*bytes, text);
+}
+
+double parse_rate_hz(std::string_view text) {
+  const std::optional<double> hz = scaled(split(text), {{{"", "hz"}, 1}, {{"k", "khz"}, 1e3}});
+  if (!hz || *hz == 0 || !std::isfinite(*hz)) {
+    throw std::runtime_error(fmt::format("'{}' is not a rate such as 1000, 99Hz or 10kHz", text));
+  }
+  return *hz;
+}
+
+std::string format_duration(uint64_t ns) {
+  const auto value = static_cast<double>(ns);
+  if (ns == 0) return "0";
+  if (ns < 1000) return fmt::format("{} ns", ns);
+  if (value < 999.5e3) return with_unit(value / 1e3, "us");
+  if (value < 999.5e6) return with_unit(value / 1e6, "ms");
+  return with_unit(value / 1e9, "s");
+}
+
+std::string format_size(uint64_t bytes) {
+  const auto value = static_cast<double>(bytes);
+  if (value < 0x1p10) return fmt::format("{} B", bytes);
+  if (value < 0x1p20) return with_unit(value / 0x1p10, "KiB");
+  if (value < 0x1p30) return with_unit(value / 0x1p20, "MiB");
+  return with_unit(value / 0x1p30, "GiB");
+}
+
+std::string format_rate(double hz) {
+  return hz < 99.5 ? fmt::format("{:.3g} Hz", hz) : format_count(std::llround(hz)) + " Hz";
+}
+
+std::string format_count(uint64_t count) {
+  std::string digits = std::to_string(count);
+  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
+  return digits;
+}
+
+std::string format_count(uint64_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", format_count(count), count == 1 ? one : many);
+}
+
+}  // namespace strobo::cli
