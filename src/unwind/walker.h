@@ -6,21 +6,12 @@
 #include <span>
 
 #include "unwind/address_space.h"
+#include "unwind/frame_store.h"
 #include "unwind/registers.h"
+#include "unwind/rule_cache.h"
+#include "unwind/walk_end.h"
 
 namespace strobo::unwind {
-
-enum class WalkEnd : uint8_t {
-  kRoot,              // The entry point of the process, thread or fiber.
-  kNoUnwindInfo,      // No tables, and no frame pointer that could be trusted.
-  kUnreadable,        // The stack or the tables could not be read.
-  kBadReturnAddress,  // The tables led to something that cannot be the caller.
-  kUnknownRegister,   // The rule needs a register that was not given and cannot be recovered.
-  kTooDeep,           // More than Walker::kMaxSteps frames.
-};
-
-// Stands in `Walk::frames` where the middle of a very deep stack was left out.
-constexpr uint64_t kOmittedFrames = uint64_t{1} << 56;
 
 struct WalkRequest {
   Registers registers;
@@ -42,30 +33,27 @@ struct Walk {
   size_t table_lookups = 0;
 };
 
-// Rules already worked out, shared by all the walkers of a process. Zeroed memory is an empty cache.
-class RuleCache {
- public:
-  void clear() {}
-};
-
 // One for each thread that takes samples. It remembers the previous walk and walks only what has changed.
 class Walker {
  public:
   static constexpr size_t kMaxSteps = size_t{1} << 21;
+  static constexpr size_t kMaxTableLookups = size_t{1} << 14;
 
   // A stack deeper than `max_frames` (at least 16) keeps both its ends.
-  static size_t memory_needed(size_t max_frames) { return max_frames * sizeof(uint64_t); }
+  static size_t memory_needed(size_t max_frames);
 
   // `memory` is memory_needed(max_frames) bytes, aligned to 64, with any content. Only what a walk needs is touched.
-  Walker(RuleCache& /*cache*/, size_t /*max_frames*/, void* memory) : frames_(static_cast<uint64_t*>(memory)) {}
+  Walker(RuleCache& cache, size_t max_frames, void* memory);
 
-  Walk walk(const WalkRequest& request, AddressSpace& /*space*/) {
-    frames_[0] = request.registers.values[Registers::kPc];
-    return {.frames = {frames_, 1}, .end = WalkEnd::kNoUnwindInfo};
-  }
+  Walk walk(const WalkRequest& request, AddressSpace& space);
 
  private:
-  uint64_t* frames_;
+  struct Workspace;
+  class Pass;
+
+  RuleCache* cache_;
+  Workspace* workspace_;
+  FrameStore store_;
 };
 
 }  // namespace strobo::unwind

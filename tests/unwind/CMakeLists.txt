@@ -1,0 +1,26 @@
+strobo_test(unwind SOURCES single_step_test.cpp
+            LINKS strobo_unwind)
+target_compile_definitions(unwind_test PRIVATE STROBO_WORKLOAD_DIR="${CMAKE_CURRENT_BINARY_DIR}")
+
+# One build of the code that the tests walk. The tests of a linker that is not installed are skipped.
+function(unwind_workload build linker)
+  find_program(STROBO_LD_${linker} NAMES ld.${linker} PATHS /usr/lib/llvm-19/bin)
+  if(NOT STROBO_LD_${linker})
+    return()
+  endif()
+  cmake_path(GET STROBO_LD_${linker} PARENT_PATH folder)
+  add_library(workload_${build} MODULE workload.cpp)
+  strobo_warnings(workload_${build})
+  target_compile_options(workload_${build} PRIVATE -fno-exceptions -fno-rtti -fvisibility-inlines-hidden -g0 ${ARGN})
+  target_link_options(workload_${build} PRIVATE -B${folder} -fuse-ld=${linker} LINKER:-z,lazy)
+  add_dependencies(unwind_test workload_${build})
+endfunction()
+
+set(no_tables -fno-asynchronous-unwind-tables -fno-unwind-tables -fno-omit-frame-pointer)
+unwind_workload(o0 bfd -O0)
+unwind_workload(o2 bfd -O2 -fomit-frame-pointer)
+unwind_workload(gold gold -O2 -fno-omit-frame-pointer)
+unwind_workload(lld lld -Os)
+unwind_workload(mold mold -O3 -fcf-protection)
+unwind_workload(no_tables_o0 bfd -O0 ${no_tables})
+unwind_workload(no_tables_o2 bfd -O2 ${no_tables})

@@ -1,0 +1,176 @@
+// SIGNAL-SAFE.
+#include "unwind/rule_finder.h"
+
+#include <optional>
+
+#include "unwind/cfi_rule.h"
+#include "unwind/x86_function.h"
+#include "unwind/x86_idioms.h"
+#include "unwind/x86_instruction.h"
+
+namespace strobo::unwind {
+namespace {
+
+// Instructions to follow in search of a return, to check a table and to do without one.
+constexpr int kCheckBudget = 48, kTraceBudget = 600;
+
+constexpr Rule kFramePointerRule{.cfa_offset = 16, .fp_offset = -16, .kind = Rule::kFromFp};
+
+// A call may be the last instruction of its function, so a return address may lie in the next one.
+uint64_t described_address(uint64_t pc, AddressKind kind) { return kind == AddressKind::kReturn ? pc - 1 : pc; }
+
+Rule with(Rule rule, Rule::Flag flag) {
+  rule.flags |= flag;
+  return rule;
+}
+
+}  // namespace
+
+void RuleFinder::open(uint64_t address) {
+  if (is_open_ && module_.id != 0 && module_.code.contains(address)) return;
+  if (!space_->find_module(address, module_)) module_ = {.code = {0, UINT64_MAX}};
+  const bool pinned = module_.id != 0 && pinned_address_ != 0 && module_.code.contains(pinned_address_);
+  tables_.open(*space_, module_.tables, module_.permanent || pinned);
+  code_.open(*space_, module_.code, module_.permanent || pinned);
+  is_open_ = true;
+}
+
+// Generated code may be replaced at any time, so its rules are filed under its bytes as well as its address.
+uint64_t RuleFinder::cache_key(uint64_t pc) {
+  if (module_.id != 0) return pc;
+  uint64_t key = pc;
+  for (const uint64_t start : {pc - ModuleReader::kMaxView, pc}) {
+    for (const uint8_t byte : code_.view(start, ModuleReader::kMaxView)) key = (key ^ byte) * 0x100000001b3;
+  }
+  return key | uint64_t{1} << 63;
+}
+
+Rule RuleFinder::find_uncached(uint64_t pc, AddressKind kind) {
+  ++lookups_;
+  const uint64_t address = described_address(pc, kind);
+  open(address);
+  if (uint8_t byte = 0; !code_.read(address, byte)) {
+    return {.kind = kind == AddressKind::kReturn ? Rule::kNotReturnAddress : Rule::kNone};
+  }
+  const uint64_t key = cache_key(pc);
+  Rule rule;
+  if (module_.id == 0 && cache_.find(key, kind, rule)) return rule;
+
+  const uint32_t module = module_.permanent ? 0 : module_.id;
+  if (x86::is_signal_return(code_, pc)) {
+    rule = {.kind = Rule::kSignal, .flags = Rule::kNotCalled};
+  } else if (x86::is_fiber_exit(code_, pc)) {
+    rule = {.kind = Rule::kRoot, .flags = Rule::kNotCalled};
+  } else {
+    rule = kind == AddressKind::kReturn ? return_rule(pc) : frame_rule(pc, kind);
+  }
+  rule.module = module;
+  // A failure to read may pass, and must not outlive its cause.
+  if (rule.kind != Rule::kUnreadable) cache_.store(key, kind, rule);
+  return rule;
+}
+
+Rule RuleFinder::return_rule(uint64_t pc) {
+  bool ambiguous = false;
+  const x86::Instruction call = x86::call_before(code_, pc, ambiguous);
+  if (!call.is_call()) return {.kind = Rule::kNotReturnAddress};
+  Rule rule = frame_rule(pc, AddressKind::kReturn);
+
+  uint64_t target = call.target(pc - call.size), slot = 0;
+  if (call.effect == x86::Effect::kCallIndirect) return rule;
+  if (call.effect == x86::Effect::kCallThroughSlot) {
+    slot = target;
+  } else if (code_.range().contains(target)) {
+    slot = x86::slot_of_stub(code_, target);
+  } else {
+    return rule;
+  }
+  // A slot can be changed, so what it holds now may confirm a callee but never rules one out.
+  if (slot != 0 && space_->read(slot, &target, sizeof target) != sizeof target) return rule;
+  if (slot == 0 && !ambiguous) rule.flags |= Rule::kOnlyCallee;
+  rule.callee = Extent(function_at(target));
+  return rule;
+}
+
+Range RuleFinder::function_at(uint64_t entry) {
+  open(entry);
+  if (find_fde(tables_, module_.eh_frame_hdr, entry, fde_) == Search::kFound) return fde_.function;
+  return x86::function_from(code_, entry);
+}
+
+Rule RuleFinder::frame_rule(uint64_t pc, AddressKind kind) {
+  const uint64_t address = described_address(pc, kind);
+  const Search search = find_fde(tables_, module_.eh_frame_hdr, address, fde_);
+  if (search == Search::kAbsent) return rule_from_code(pc, kind);
+  const CfiRow* row = search == Search::kFound ? interpreter_.run(tables_, fde_, address) : nullptr;
+  if (row == nullptr) return {.kind = Rule::kUnreadable};
+  const Rule rule = reduce_row(*row, fde_, tables_, pc);
+  return rule.kind == Rule::kFromSp ? check_against_code(rule, fde_.function, pc) : rule;
+}
+
+// Hand-written tables often leave out a push. The code overrules them if it gives one answer from both directions.
+Rule RuleFinder::check_against_code(Rule rule, Range function, uint64_t pc) {
+  const Rule traced = tracer_.trace(code_, pc, {.bounds = function, .budget = kCheckBudget});
+  if (traced.kind != Rule::kFromSp) return rule;
+  if (traced.cfa_offset == rule.cfa_offset) return with(rule, Rule::kProven);
+  const std::optional<x86::FrameSize> size = x86::frame_size_at(code_, function, pc);
+  return size && size->below_entry + 8 == traced.cfa_offset ? with(traced, Rule::kProven) : rule;
+}
+
+Rule RuleFinder::rule_from_code(uint64_t pc, AddressKind kind) {
+  if (x86::is_loader_entry(code_, pc)) return {.kind = Rule::kRoot};
+  if (x86::is_clone_return(code_, pc)) return {.cfa_offset = 8, .kind = Rule::kCloneReturn};
+
+  const bool after_call = kind == AddressKind::kReturn;
+  x86::Tracer::Options options{
+      .bounds = code_.range(), .budget = kTraceBudget, .after_call = after_call, .tail_calls = true};
+  if (const Rule rule = tracer_.trace(code_, pc, options); rule.kind != Rule::kNone) return with(rule, Rule::kProven);
+  options.through_calls = true;
+  if (const Rule rule = tracer_.trace(code_, pc, options); rule.kind != Rule::kNone) return rule;
+  if (x86::framed_function_around(code_, pc).start != 0) return kFramePointerRule;
+  // What is left that returns is a function that calls without a frame of its own, or is not this function at all.
+  options.after_call = false;
+  return after_call ? with(tracer_.trace(code_, pc, options), Rule::kNeedsConfirmation) : Rule{};
+}
+
+bool RuleFinder::callee_can_jump_out(uint64_t pc, Rule& rule) {
+  ++lookups_;
+  open(pc - 1);  // A direct call stays within its module.
+  if (!x86::can_jump_out(code_, rule.callee.range())) return false;
+  rule.flags &= ~Rule::kOnlyCallee;
+  cache_.store(cache_key(pc), AddressKind::kReturn, rule);
+  return true;
+}
+
+int32_t RuleFinder::frame_size(uint64_t pc, AddressKind kind, Rule rule) {
+  if (rule.frame_size != 0) return rule.frame_size;
+  ++lookups_;
+  const uint64_t address = described_address(pc, kind);
+  open(address);
+  const Search search = find_fde(tables_, module_.eh_frame_hdr, address, fde_);
+  if (search == Search::kUnreadable) return -1;
+  const Range function = search == Search::kFound ? fde_.function : x86::framed_function_around(code_, pc);
+  const std::optional<x86::FrameSize> size = x86::frame_size_at(code_, function, pc);
+  const int64_t total = size && size->below_fp ? int64_t{*size->below_fp} + rule.cfa_offset : 0;
+  rule.frame_size = total > 0 && total <= INT32_MAX ? static_cast<int32_t>(total) : -1;
+  cache_.store(cache_key(pc), kind, rule);
+  return rule.frame_size;
+}
+
+StepResult RuleFinder::step_by_tables(Registers& registers, AddressKind& kind, StackReader& stack) {
+  ++lookups_;
+  const uint64_t address = described_address(registers.values[Registers::kPc], kind);
+  open(address);
+  if (find_fde(tables_, module_.eh_frame_hdr, address, fde_) != Search::kFound) return WalkEnd::kNoUnwindInfo;
+  CfiRow* row = interpreter_.run(tables_, fde_, address);
+  if (row == nullptr) return WalkEnd::kUnreadable;
+  // To the end of a realigned function, GCC says that the caller's fp is where fp points.
+  Location& fp = row->registers[Registers::kFp];
+  if (fp.kind == Location::kAtExpression && kind == AddressKind::kInterrupted && x86::has_restored_fp(code_, address))
+    fp = {};
+  if (const StepResult end = apply_row(*row, fde_, tables_, stack, registers)) return end;
+  kind = fde_.signal_frame ? AddressKind::kInterrupted : AddressKind::kReturn;
+  return {};
+}
+
+}  // namespace strobo::unwind

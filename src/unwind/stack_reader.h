@@ -1,0 +1,74 @@
+// Checked access to the walked thread's stack. SIGNAL-SAFE.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "unwind/address_space.h"
+
+namespace strobo::unwind {
+
+// The part of a stack that is read in place. It is small enough for a loop to keep in registers.
+class MappedStack {
+ public:
+  MappedStack() = default;
+  explicit MappedStack(Range range)
+      : start_(range.start), limit_(range.contains(range.start, 8) ? range.end - range.start - 7 : 0) {}
+
+  bool holds(uint64_t address) const { return address - start_ < limit_; }
+
+  // Another function's frame may be poisoned, or being written by a thread that it was lent to.
+  [[gnu::no_sanitize("address", "thread")]] static uint64_t load(uint64_t address) {
+    using Unaligned [[gnu::aligned(1), gnu::may_alias]] = uint64_t;
+    return *reinterpret_cast<const Unaligned*>(address);
+  }
+
+ private:
+  uint64_t start_ = 0, limit_ = 0;
+};
+
+// Reads words in place where that cannot fault, else through a window of one page.
+class StackReader {
+ public:
+  // Forgets what an earlier walk read.
+  void open(AddressSpace& space, Range mapped, uint64_t sp) {
+    space_ = &space;
+    mapped_ = MappedStack(mapped);
+    sp_ = sp;
+    window_range_ = {};
+  }
+
+  MappedStack mapped() const { return mapped_; }
+
+  bool read(uint64_t address, uint64_t& value) {
+    if (mapped_.holds(address)) [[likely]] {
+      value = MappedStack::load(address);
+      return true;
+    }
+    if (!window_range_.contains(address, sizeof value) && !move_window(address)) return false;
+    std::memcpy(&value, &window_[address - window_range_.start], sizeof value);
+    return true;
+  }
+
+ private:
+  static constexpr uint64_t kPageSize = 4096;
+
+  // Whole pages serve reads in both directions, but what lies below the stack pointer is seldom wanted.
+  [[gnu::noinline]] bool move_window(uint64_t address) {
+    const uint64_t page = address - address % kPageSize;
+    const uint64_t start = sp_ > page && sp_ <= address ? sp_ : page;
+    const size_t size = address % kPageSize > kPageSize - 8 ? window_.size() : kPageSize;
+    window_range_ = {start, start + space_->read_stack(start, window_.data(), size - (start - page))};
+    return window_range_.contains(address, 8);
+  }
+
+  MappedStack mapped_;
+  AddressSpace* space_ = nullptr;
+  uint64_t sp_ = 0;
+  Range window_range_;
+  std::array<uint8_t, kPageSize + 8> window_;  // With room for a word that straddles two pages.
+};
+
+}  // namespace strobo::unwind

@@ -1,0 +1,331 @@
+// SIGNAL-SAFE.
+#include "unwind/walker.h"
+
+#include <algorithm>
+#include <array>
+#include <new>
+
+#include "unwind/rule_finder.h"
+#include "unwind/stack_reader.h"
+
+namespace strobo::unwind {
+namespace {
+
+constexpr uint64_t kUnknownFp = 0xdead'0000'0000'0001;  // No address, so that nothing can be read through it.
+constexpr uint64_t kSystemCallSize = 2;
+constexpr unsigned kResultRegister = 0;
+
+// Bounds on the rare kinds of work in one walk.
+constexpr size_t kMaxReplayedSteps = 256, kMaxStackSwitches = 256;
+// A wrong turn does not pass more checks than this by chance, so a failure casts no doubt further in.
+constexpr size_t kMaxTrimmed = 8;
+
+// Where Linux puts each register, in the order of Registers, in words from a signal trampoline's stack pointer.
+constexpr std::array<uint8_t, Registers::kCount> kSignalFrameSlots = {18, 17, 19, 16, 14, 13, 15, 20, 5,
+                                                                      6,  7,  8,  9,  10, 11, 12, 21};
+
+uint64_t plus(uint64_t address, int64_t offset) { return address + static_cast<uint64_t>(offset); }
+
+uint8_t frame_flags(const Rule& rule) {
+  const bool uses_fp = rule.kind == Rule::kFromFp || rule.kind == Rule::kRealigned;
+  return (uses_fp ? Frame::kUsesFp : 0) | (rule.has(Rule::kNotCalled) ? Frame::kExactPc : 0);
+}
+
+}  // namespace
+
+// Kept off the stack, of which a signal handler may have little.
+struct alignas(64) Walker::Workspace {
+  explicit Workspace(RuleCache& cache) : rules(cache) {}
+
+  RuleFinder rules;
+  StackReader stack;
+};
+
+// One walk. Ordinary steps follow only pc, sp and fp; the other registers are brought up to date when a rule asks.
+class Walker::Pass {
+ public:
+  Pass(Walker& walker, const WalkRequest& request)
+      : cache_(*walker.cache_),
+        rules_(walker.workspace_->rules),
+        stack_(walker.workspace_->stack),
+        store_(walker.store_),
+        anchor_(request.registers),
+        frame_(store_.first()) {
+    // A system call changes neither sp nor fp, and may be the last instruction of its function.
+    if (request.in_system_call) anchor_.values[Registers::kPc] -= kSystemCallSize;
+    *frame_ = frame_of(anchor_);
+    rule_ = rules_.find(frame_->pc, AddressKind::kInterrupted);
+    frame_->flags |= frame_flags(rule_) | Frame::kExactPc;
+    kept_ = store_.verify_kept(frame_->sp, stack_, rules_);
+  }
+
+  Walk run(bool in_system_call) {
+    StepResult end;
+    if (!anchor_.has(Registers::kSp)) end = WalkEnd::kUnknownRegister;
+    while (!end) {
+      take_ordinary_steps();
+      end = take_any_step();
+    }
+    if (in_system_call) ++store_.first()->pc;
+    const size_t unchanged = store_.finish(reused_, count_, trusted_count(*end), end == WalkEnd::kRoot);
+    return {store_.addresses(), unchanged, *end, count_, rules_.lookups()};
+  }
+
+ private:
+  static Frame frame_of(const Registers& registers) {
+    return {.pc = registers.values[Registers::kPc],
+            .sp = registers.values[Registers::kSp],
+            .fp = registers.has(Registers::kFp) ? registers.values[Registers::kFp] : kUnknownFp,
+            .flags = Frame::kUnchecked};
+  }
+
+  // The hot loop: cached rules, a stack that is read in place, and nothing to doubt. It stops before any other step,
+  // and is only a faster way to do what take_any_step would.
+  void take_ordinary_steps() {
+    constexpr uint8_t kUnusual = Rule::kNeedsConfirmation | Rule::kGuessed | Rule::kFpLost | Rule::kNotCalled;
+    if (kind_ != AddressKind::kReturn) return;
+    const MappedStack mapped = stack_.mapped();
+    const uint64_t next_kept_sp = kept_.empty() ? UINT64_MAX : kept_.back().sp;
+    Frame* frame = frame_;
+    Frame* const last = frame + std::min<size_t>(store_.room_after(frame), kMaxSteps - count_);
+    uint64_t pc = frame->pc, sp = frame->sp, fp = frame->fp;
+    Rule rule = rule_;
+    const Frame* last_sure = nullptr;
+    const Frame* first_unsure = nullptr;
+
+    while (frame != last && (rule.kind == Rule::kFromSp || rule.kind == Rule::kFromFp) &&
+           (rule.flags & kUnusual) == 0) {
+      const uint64_t cfa = plus(rule.kind == Rule::kFromSp ? sp : fp, rule.cfa_offset);
+      const uint64_t fp_slot = plus(cfa, rule.fp_offset);
+      if (cfa <= sp || cfa >= next_kept_sp || !mapped.holds(cfa - 8) || !mapped.holds(fp_slot)) break;
+      const uint64_t caller_pc = MappedStack::load(cfa - 8);
+      Rule caller;
+      if (!cache_.find(caller_pc, AddressKind::kReturn, caller) || !rules_.known_to_be_loaded(caller.module)) break;
+      if ((caller.kind != Rule::kFromSp && caller.kind != Rule::kFromFp) || (caller.flags & kUnusual) != 0) break;
+      const bool confirmed = caller.callee.contains(pc - 1);
+      if (!confirmed && caller.has(Rule::kOnlyCallee)) break;
+
+      ++frame;
+      if (confirmed || rule.has(Rule::kProven)) {
+        last_sure = frame;
+      } else if (first_unsure == nullptr) {
+        first_unsure = frame;
+      }
+      if (rule.fp_offset != 0) fp = MappedStack::load(fp_slot);
+      pc = caller_pc;
+      sp = cfa;
+      const uint8_t flags = caller.kind == Rule::kFromFp ? Frame::kUsesFp : 0;
+      *frame = {pc, sp, fp, caller.module, rule.fp_offset, 0, flags};
+      rule = caller;
+    }
+
+    const auto count_with = [&](const Frame* later) { return count_ + static_cast<size_t>(later - frame_); };
+    if (last_sure != nullptr) last_sure_count_ = count_with(last_sure);
+    if (first_unsure != nullptr) all_sure_count_ = std::min(all_sure_count_, count_with(first_unsure) - 1);
+    count_ = count_with(frame);
+    frame_ = frame;
+    rule_ = rule;
+  }
+
+  StepResult take_any_step() {
+    if (count_ >= kMaxSteps || rules_.lookups() >= kMaxTableLookups) return WalkEnd::kTooDeep;
+    Frame caller{};
+    AddressKind kind = AddressKind::kReturn;
+    if (const StepResult end = find_caller(caller, kind)) return end;
+    // Recursion in generated code would otherwise pay for a look-up at every level.
+    Rule rule = caller.pc == frame_->pc && kind == kind_ ? rule_ : rules_.find(caller.pc, kind);
+    if (const StepResult end = check_caller(caller, kind, rule)) return end;
+    caller.module = rule.module;
+    caller.flags |= frame_flags(rule) | (kind == AddressKind::kInterrupted ? Frame::kExactPc : 0);
+    if (joins_kept(caller)) return WalkEnd::kRoot;
+
+    frame_ = store_.after(frame_);
+    *frame_ = caller;
+    ++count_;
+    rule_ = rule;
+    kind_ = kind;
+    return {};
+  }
+
+  StepResult find_caller(Frame& caller, AddressKind& kind) {
+    switch (rule_.kind) {
+      case Rule::kFromFp:
+        if (frame_->fp == kUnknownFp) {
+          const int32_t size = rules_.frame_size(frame_->pc, kind_, rule_);
+          if (size < 0) return WalkEnd::kUnknownRegister;
+          frame_->fp = plus(frame_->sp, int64_t{size} - rule_.cfa_offset);
+        }
+        [[fallthrough]];
+      case Rule::kFromSp:
+      case Rule::kRealigned:
+        return apply(rule_, *frame_, caller);
+      case Rule::kCloneReturn:
+        if (anchor_count_ == count_ && anchor_.has(kResultRegister) && anchor_.values[kResultRegister] == 0) {
+          return WalkEnd::kRoot;
+        }
+        return apply(rule_, *frame_, caller);
+      case Rule::kComplex:
+      case Rule::kSignal:
+        if (const StepResult end = rule_.kind == Rule::kSignal ? read_signal_frame() : step_all_registers()) return end;
+        anchor_count_ = count_ + 1;
+        kind = anchor_kind_;
+        caller = frame_of(anchor_);
+        // Only these steps can move to another stack, and so go round in a circle.
+        if (caller.sp <= frame_->sp && ++stack_switches_ > kMaxStackSwitches) return WalkEnd::kBadReturnAddress;
+        return {};
+      case Rule::kRoot:
+        return WalkEnd::kRoot;
+      case Rule::kUnreadable:
+        return WalkEnd::kUnreadable;
+      default:
+        return WalkEnd::kNoUnwindInfo;
+    }
+  }
+
+  StepResult apply(const Rule& rule, const Frame& frame, Frame& caller) {
+    const bool uses_fp = rule.kind == Rule::kFromFp || rule.kind == Rule::kRealigned;
+    if (uses_fp && frame.fp == kUnknownFp) return WalkEnd::kUnknownRegister;
+    caller = {.sp = plus(uses_fp ? frame.fp : frame.sp, rule.cfa_offset), .fp = frame.fp, .fp_slot = rule.fp_offset};
+    uint64_t fp_slot = plus(caller.sp, rule.fp_offset);
+    if (rule.kind == Rule::kRealigned) {
+      if (!stack_.read(caller.sp, caller.sp)) return WalkEnd::kUnreadable;
+      fp_slot = frame.fp;
+      caller.fp_slot = static_cast<int16_t>(fp_slot - caller.sp);
+      caller.sp_slot = static_cast<int8_t>(rule.cfa_offset);
+      if (caller.fp_slot == 0 || plus(caller.sp, caller.fp_slot) != fp_slot) caller.flags = Frame::kUnchecked;
+    }
+    if (caller.sp <= frame.sp) return WalkEnd::kBadReturnAddress;
+    const bool saved_fp = rule.kind == Rule::kRealigned || rule.fp_offset != 0;
+    if (saved_fp && !stack_.read(fp_slot, caller.fp)) return WalkEnd::kUnreadable;
+    if (rule.has(Rule::kFpLost)) {
+      caller.fp = kUnknownFp;
+      caller.flags = Frame::kUnchecked;
+    }
+    return stack_.read(caller.sp - 8, caller.pc) ? StepResult{} : WalkEnd::kUnreadable;
+  }
+
+  StepResult read_signal_frame() {
+    for (unsigned number = 0; number < Registers::kCount; ++number) {
+      uint64_t value = 0;
+      if (!stack_.read(frame_->sp + uint64_t{8} * kSignalFrameSlots[number], value)) return WalkEnd::kUnreadable;
+      anchor_.set(number, value);
+    }
+    anchor_kind_ = AddressKind::kInterrupted;
+    return {};
+  }
+
+  // Moves the anchor to the caller of the current frame.
+  StepResult step_all_registers() {
+    if (anchor_count_ != count_) {
+      Registers few;
+      few.set(Registers::kPc, frame_->pc);
+      few.set(Registers::kSp, frame_->sp);
+      if (frame_->fp != kUnknownFp) few.set(Registers::kFp, frame_->fp);
+      AddressKind kind = kind_;
+      const StepResult end = rules_.step_by_tables(few, kind, stack_);
+      // Without the other registers, a later frame that needs one would be cut. That is worth a short replay.
+      if (count_ - anchor_count_ > kMaxReplayedSteps || !replay()) {
+        anchor_ = few;
+        anchor_kind_ = kind;
+        return end;
+      }
+    }
+    return rules_.step_by_tables(anchor_, anchor_kind_, stack_);
+  }
+
+  // Takes the steps from the anchor to the current frame again, on all the registers.
+  bool replay() {
+    for (; anchor_count_ < count_; ++anchor_count_) {
+      if (!rules_.step_by_tables(anchor_, anchor_kind_, stack_)) continue;
+      // Code without tables leaves the others as they were only if it has no frame to save them in, as in a PLT.
+      const Frame frame = frame_of(anchor_);
+      const Rule rule = rules_.find(frame.pc, anchor_kind_);
+      Frame caller{};
+      if ((rule.kind != Rule::kFromSp && rule.kind != Rule::kFromFp) || apply(rule, frame, caller)) return false;
+      anchor_.known &= caller.sp == frame.sp + 8 ? Registers::kCalleeSaved : 0;
+      anchor_.set(Registers::kPc, caller.pc);
+      anchor_.set(Registers::kSp, caller.sp);
+      if (caller.fp != kUnknownFp) anchor_.set(Registers::kFp, caller.fp);
+      anchor_kind_ = AddressKind::kReturn;
+    }
+    return anchor_.values[Registers::kPc] == frame_->pc && anchor_.values[Registers::kSp] == frame_->sp;
+  }
+
+  StepResult check_caller(const Frame& caller, AddressKind kind, Rule& rule) {
+    if (rule.kind == Rule::kNotReturnAddress) return WalkEnd::kBadReturnAddress;
+    const bool confirmed = rule.callee.contains(frame_->address());
+    if (!confirmed && rule_.has(Rule::kNeedsConfirmation)) return WalkEnd::kNoUnwindInfo;
+    if (!confirmed && rule.has(Rule::kOnlyCallee) && !rules_.callee_can_jump_out(caller.pc, rule)) {
+      contradicted_ = true;
+      return WalkEnd::kBadReturnAddress;
+    }
+    if (confirmed || rule_.has(Rule::kProven) || kind == AddressKind::kInterrupted) {
+      last_sure_count_ = count_ + 1;
+    } else {
+      all_sure_count_ = std::min(all_sure_count_, count_);
+    }
+    return {};
+  }
+
+  // Whether the rest of the walk would repeat the previous one.
+  bool joins_kept(const Frame& frame) {
+    while (!kept_.empty() && kept_.back().sp < frame.sp) kept_ = kept_.first(kept_.size() - 1);
+    if (kept_.empty() || (frame.flags & Frame::kUnchecked) != 0) return false;
+    const Frame& kept = kept_.back();
+    if (kept.sp != frame.sp || kept.pc != frame.pc) return false;
+    if ((kept.flags & Frame::kUsesFp) != 0 && kept.fp != frame.fp) return false;
+    if (count_ + kept_.size() > store_.max_frames()) {
+      kept_ = {};
+      return false;
+    }
+    reused_ = kept_.size();
+    store_.relink(reused_ - 1, frame);
+    return true;
+  }
+
+  // A walk that fails may have gone wrong some steps before.
+  size_t trusted_count(WalkEnd end) const {
+    if (end == WalkEnd::kRoot || end == WalkEnd::kTooDeep || end == WalkEnd::kUnknownRegister) return count_;
+    // Stale frames agree with one another, so after a contradiction any step that was not sure may be the wrong one.
+    if (contradicted_) return std::min(all_sure_count_, count_);
+    return count_ - last_sure_count_ <= kMaxTrimmed ? last_sure_count_ : count_ - 1;
+  }
+
+  const RuleCache& cache_;
+  RuleFinder& rules_;
+  StackReader& stack_;
+  FrameStore& store_;
+
+  // The last frame whose registers were all followed, and the count of frames up to it.
+  Registers anchor_;
+  AddressKind anchor_kind_ = AddressKind::kInterrupted;
+  size_t anchor_count_ = 1;
+
+  // The current frame, and the count of frames up to it.
+  Frame* frame_;
+  Rule rule_;
+  AddressKind kind_ = AddressKind::kInterrupted;
+  size_t count_ = 1;
+
+  // A step is sure if the caller's call leads to the callee, or the callee's code bears out its rule.
+  size_t last_sure_count_ = 1;        // Frames up to the last sure step.
+  size_t all_sure_count_ = SIZE_MAX;  // Frames before the first step that is not.
+  bool contradicted_ = false;         // A caller's call cannot have led to its callee.
+  size_t stack_switches_ = 0;
+
+  std::span<const Frame> kept_;  // Verified frames of the previous walk that this one has not yet passed.
+  size_t reused_ = 0;
+};
+
+size_t Walker::memory_needed(size_t max_frames) { return sizeof(Workspace) + max_frames * FrameStore::kBytesPerFrame; }
+
+Walker::Walker(RuleCache& cache, size_t max_frames, void* memory)
+    : cache_(&cache), workspace_(new(memory) Workspace(cache)), store_(max_frames, workspace_ + 1) {}
+
+Walk Walker::walk(const WalkRequest& request, AddressSpace& space) {
+  workspace_->rules.begin(space, request.own_thread ? request.registers.values[Registers::kPc] : 0);
+  workspace_->stack.open(space, request.mapped_stack, request.registers.values[Registers::kSp]);
+  return Pass(*this, request).run(request.in_system_call);
+}
+
+}  // namespace strobo::unwind
