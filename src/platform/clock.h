@@ -1,0 +1,28 @@
+// Wall and CPU clocks. SIGNAL-SAFE.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "platform/threads.h"
+
+namespace strobo::platform {
+
+constexpr int64_t kMicrosecond = 1000;
+constexpr int64_t kMillisecond = 1000 * kMicrosecond;
+constexpr int64_t kSecond = 1000 * kMillisecond;
+
+// Makes now() fast. Call it once, before other threads use the clock.
+void prepare_clock();
+
+// Nanoseconds on the machine's monotonic clock, whatever the program has done to its own idea of time.
+int64_t now();
+
+// CPU time of a thread of this process; nothing if it has ended.
+std::optional<int64_t> cpu_time(ThreadId thread);
+int64_t own_cpu_time();
+
+// The period of the scheduler's tick, which CPU timers cannot beat.
+int64_t tick_period();
+
+}  // namespace strobo::platform

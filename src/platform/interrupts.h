@@ -1,0 +1,86 @@
+// The sources that interrupt a running thread, and what an interrupt tells. SIGNAL-SAFE.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "platform/threads.h"
+
+namespace strobo::platform {
+
+// The recorder's number for a thread. An interrupt brings it back, but may come late, when another thread has it.
+using Cookie = uint32_t;
+
+struct Interrupt {
+  enum class Cause : uint8_t {
+    kUserClock,       // The thread has run for one more period, and is in user mode.
+    kUserClockFirst,  // The same for its first period; the clock now waits for UserClocks::repeat.
+    kCpuTimer,
+    kRequest,  // From interrupt_thread.
+    kNothing,  // Ours, with no sample due.
+  };
+  enum class Origin : uint8_t {
+    kUserMode,
+    kKernel,     // On the way out of a system call or a page fault.
+    kUnmasking,  // Out of a call that let interrupts in again, so this one may be from long before.
+  };
+  Cause cause = Cause::kNothing;
+  Origin origin = Origin::kUserMode;
+  Cookie cookie = 0;
+  const void* context = nullptr;
+};
+
+// All the general registers, by their DWARF numbers.
+void read_registers(const Interrupt& interrupt, std::span<uint64_t> values);
+
+// Where the calling thread's interrupts run. Empty bounds take it away again.
+void set_interrupt_stack(StackBounds stack);
+
+// False if the program has taken the interrupts' handler in a way that could not be seen coming.
+bool interrupts_are_ours();
+
+void interrupt_thread(ThreadId thread, Cookie cookie);
+
+// Fires at the first scheduler tick after each period of a thread's CPU time, in user or kernel mode.
+// It needs no permission and no descriptor.
+class CpuTimer {
+ public:
+  bool create(ThreadId thread, Cookie cookie);
+  void start(int64_t first_ns, int64_t period_ns) const;
+  void stop() const { start(0, 0); }
+  void destroy();
+  void forget() { id_.store(-1, std::memory_order_relaxed); }
+
+ private:
+  // The thread and the helper may both use it. Ids are not reused, so a call that loses a race with destroy() fails.
+  std::atomic<int> id_{-1};
+};
+
+// A bounded pool of exact clocks that fire in user mode only, so never cut a call short. For the helper thread only.
+class UserClocks {
+ public:
+  static constexpr size_t kMaxClocks = 512;
+
+  // Forgets all clocks: they ended with the helper that opened them.
+  void reset();
+
+  size_t capacity() const { return capacity_; }
+
+  // Starts clock `index`, to fire once after `first_ns`. Returns 0 or the system's error number.
+  int open(size_t index, ThreadId thread, Cookie cookie, int64_t first_ns) const;
+  void repeat(size_t index, int64_t period_ns) const;
+  void close(size_t index) const;
+
+  // Whether the error means that no clock will ever open.
+  static bool is_refusal(int error);
+
+ private:
+  size_t capacity_ = 0;
+  int first_descriptor_ = 0;
+};
+
+}  // namespace strobo::platform

@@ -1,0 +1,103 @@
+// SIGNAL-SAFE.
+#include "platform/helper_thread.h"
+
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include "platform/clock.h"
+#include "platform/linux/signals.h"
+#include "platform/linux/syscall.h"
+#include "platform/memory.h"
+
+// Makes a thread that runs main(argument) on `stack`, and returns its id or minus the error number.
+extern "C" long strobo_clone(long flags, void* stack, int32_t* id, void* cleared_at_exit, void* tls, void* argument,
+                             void* main);
+asm(R"(
+  .pushsection .text.strobo_clone, "ax", @progbits
+  .globl strobo_clone
+  .hidden strobo_clone
+  .type strobo_clone, @function
+strobo_clone:
+  .cfi_startproc
+  mov 8(%rsp), %rax
+  mov %rax, -8(%rsi)
+  mov %rcx, %r10
+  mov $56, %eax
+  syscall
+  test %rax, %rax
+  jz 1f
+  ret
+1:
+  .cfi_undefined %rip
+  xor %ebp, %ebp
+  mov %r9, %rdi
+  mov -8(%rsp), %rax
+  call *%rax
+  xor %edi, %edi
+  mov $60, %eax
+  syscall
+  .cfi_endproc
+  .size strobo_clone, . - strobo_clone
+  .popsection
+)");
+
+namespace strobo::platform {
+namespace {
+
+constexpr size_t kStackSize = size_t{128} * 1024;
+// Debuggers and compilers expect a thread pointer that points at itself, with memory around it.
+constexpr size_t kControlBlockSize = 4 * kPageSize;
+
+bool leave_shared_descriptors() {
+  constexpr unsigned kCloseRangeUnshare = 2;
+  if (sys(SYS_close_range, 0, ~0U, kCloseRangeUnshare) == 0) return true;
+  // Before Linux 5.9.
+  if (sys(SYS_unshare, CLONE_FILES) != 0) return false;
+  rlimit limit{};
+  sys(SYS_prlimit64, 0, RLIMIT_NOFILE, nullptr, &limit);
+  for (rlim_t descriptor = 0; descriptor < limit.rlim_cur; ++descriptor) sys(SYS_close, descriptor);
+  return true;
+}
+
+}  // namespace
+
+void HelperThread::run(HelperThread* self) {
+  const bool has_descriptors = leave_shared_descriptors();
+  sys(SYS_prctl, PR_SET_NAME, "strobo");
+  self->main_(self->argument_, has_descriptors);
+}
+
+bool HelperThread::start(Main main, void* argument) {
+  if (memory_ == nullptr) memory_ = static_cast<char*>(reserve_pages(kStackSize + kControlBlockSize));
+  if (memory_ == nullptr) return false;
+  main_ = main;
+  argument_ = argument;
+  auto** control_block = reinterpret_cast<void**>(memory_ + kStackSize + kControlBlockSize / 2);
+  control_block[0] = control_block[2] = static_cast<void*>(control_block);
+  constexpr long kFlags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |
+                          CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
+  alive_.store(1);
+  const BlockAllSignals inherited;
+  return strobo_clone(kFlags, memory_ + kStackSize, &id_, &alive_, static_cast<void*>(control_block), this,
+                      reinterpret_cast<void*>(&run)) > 0;
+}
+
+void HelperThread::join() {
+  if (id_ == 0) return;
+  while (alive_.load() != 0) sys(SYS_futex, &alive_, FUTEX_WAIT, 1, nullptr);
+  // It stays in the thread group a little longer. A debugger can keep it there, so the wait has an end.
+  const int64_t deadline = now() + kSecond;
+  while (sys(SYS_tgkill, process_id(), id_, 0) == 0 && now() < deadline) {
+    wait_while(alive_, 0, now() + 20 * kMicrosecond);
+  }
+  id_ = 0;
+}
+
+void HelperThread::end_process(int status) {
+  sys(SYS_exit_group, status);
+  __builtin_trap();
+}
+
+}  // namespace strobo::platform

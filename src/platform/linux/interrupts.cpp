@@ -1,0 +1,168 @@
+// By perf's task clock and POSIX CPU timers, both raising kSamplingSignal. SIGNAL-SAFE.
+#include "platform/interrupts.h"
+
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/resource.h>
+#include <ucontext.h>
+#include <algorithm>
+#include <cerrno>
+
+#include "platform/clock.h"
+#include "platform/linux/signals.h"
+#include "platform/linux/syscall.h"
+#include "platform/linux/task_clock.h"
+
+namespace strobo::platform {
+namespace {
+
+// The upper half of a signal's value marks it as ours; the lower half is the cookie.
+constexpr uint64_t kMark = 0x5354524f;
+constexpr Cookie kNoCookie = ~Cookie{0};
+
+// The helper writes these before it starts a clock, and handlers read them. A stale cookie is harmless.
+std::atomic<int> first_clock_descriptor{-1};
+std::array<std::atomic<Cookie>, UserClocks::kMaxClocks> clock_cookies;
+
+// Written once, before the helper starts.
+uint64_t expected_handler = 0;
+
+sigval marked(Cookie cookie) { return {.sival_ptr = reinterpret_cast<void*>(kMark << 32 | cookie)}; }
+
+const greg_t* registers_of(const void* context) { return static_cast<const ucontext_t*>(context)->uc_mcontext.gregs; }
+
+// `syscall` leaves the return address in rcx and the flags in r11; a fault sets the resume flag.
+Interrupt::Origin origin_of(const void* context) {
+  constexpr greg_t kResumeFlag = 1 << 16;
+  constexpr greg_t kRestartedCall = 2;
+  const greg_t* registers = registers_of(context);
+  const auto ahead = static_cast<uint64_t>(registers[REG_RCX]) - static_cast<uint64_t>(registers[REG_RIP]);
+  if ((ahead == 0 || ahead == kRestartedCall) && registers[REG_R11] == registers[REG_EFL]) {
+    const bool unmasks = (registers[REG_RDI] == SIG_UNBLOCK || registers[REG_RDI] == SIG_SETMASK) &&
+                         registers[REG_R10] == sizeof(SignalMask) && registers[REG_RAX] == 0;
+    return unmasks ? Interrupt::Origin::kUnmasking : Interrupt::Origin::kKernel;
+  }
+  return (registers[REG_EFL] & kResumeFlag) != 0 ? Interrupt::Origin::kKernel : Interrupt::Origin::kUserMode;
+}
+
+}  // namespace
+
+std::optional<Interrupt> decode_interrupt(const siginfo_t& info, const void* context) {
+  using Cause = Interrupt::Cause;
+  if (info.si_code == POLL_IN || info.si_code == POLL_HUP) {
+    const int first = first_clock_descriptor.load(std::memory_order_relaxed);
+    const auto index = static_cast<size_t>(info.si_fd - first);
+    if (first < 0 || index >= clock_cookies.size()) return std::nullopt;
+    return Interrupt{.cause = info.si_code == POLL_IN ? Cause::kUserClock : Cause::kUserClockFirst,
+                     .cookie = clock_cookies[index].load(std::memory_order_relaxed),
+                     .context = context};
+  }
+  const auto value = reinterpret_cast<uint64_t>(info.si_value.sival_ptr);
+  if ((info.si_code != SI_TIMER && info.si_code != SI_QUEUE) || value >> 32 != kMark) return std::nullopt;
+  const auto cookie = static_cast<Cookie>(value);
+  if (cookie == kNoCookie || context == nullptr) return Interrupt{};
+  return Interrupt{.cause = info.si_code == SI_TIMER ? Cause::kCpuTimer : Cause::kRequest,
+                   .origin = origin_of(context),
+                   .cookie = cookie,
+                   .context = context};
+}
+
+void read_registers(const Interrupt& interrupt, std::span<uint64_t> values) {
+  static constexpr std::array<uint8_t, 17> kByDwarfNumber = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+                                                             REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                                             REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+  const greg_t* registers = registers_of(interrupt.context);
+  for (size_t i = 0; i < kByDwarfNumber.size(); ++i) values[i] = registers[kByDwarfNumber[i]];
+}
+
+void set_interrupt_stack(StackBounds stack) {
+  const stack_t description{.ss_sp = reinterpret_cast<void*>(stack.low),
+                            .ss_flags = stack.low == 0 ? SS_DISABLE : 0,
+                            .ss_size = stack.high - stack.low};
+  sys(SYS_sigaltstack, &description, nullptr);
+}
+
+void expect_sampling_handler(void (*handler)(int, siginfo_t*, void*)) {
+  expected_handler = reinterpret_cast<uint64_t>(handler);
+}
+
+bool interrupts_are_ours() {
+  KernelAction action;
+  return sys(SYS_rt_sigaction, kSamplingSignal, nullptr, &action, sizeof action.mask) != 0 ||
+         action.handler == expected_handler;
+}
+
+void interrupt_thread(ThreadId thread, Cookie cookie) {
+  siginfo_t info{};
+  info.si_signo = kSamplingSignal;
+  info.si_code = SI_QUEUE;
+  info.si_value = marked(cookie);
+  sys(SYS_rt_tgsigqueueinfo, process_id(), thread, kSamplingSignal, &info);
+}
+
+void nudge_thread(ThreadId thread) { interrupt_thread(thread, kNoCookie); }
+
+bool CpuTimer::create(ThreadId thread, Cookie cookie) {
+  sigevent event{};
+  event.sigev_value = marked(cookie);
+  event.sigev_signo = kSamplingSignal;
+  event.sigev_notify = SIGEV_THREAD_ID;
+  event._sigev_un._tid = thread;
+  int id = -1;
+  const bool created = sys(SYS_timer_create, thread_cpu_clock(thread), &event, &id) == 0;
+  id_.store(created ? id : -1, std::memory_order_relaxed);
+  return created;
+}
+
+void CpuTimer::start(int64_t first_ns, int64_t period_ns) const {
+  const itimerspec times{.it_interval = to_timespec(period_ns), .it_value = to_timespec(first_ns)};
+  if (const int id = id_.load(std::memory_order_relaxed); id >= 0) sys(SYS_timer_settime, id, 0, &times, nullptr);
+}
+
+void CpuTimer::destroy() {
+  if (const int id = id_.exchange(-1, std::memory_order_relaxed); id >= 0) sys(SYS_timer_delete, id);
+}
+
+// A clock's signal is known by its descriptor. High numbers are unlikely to be those of a program that asks for the
+// same signal on descriptors of its own.
+void UserClocks::reset() {
+  constexpr rlim_t kHighestDescriptor = 1024;
+  rlimit limit{};
+  sys(SYS_prlimit64, 0, RLIMIT_NOFILE, nullptr, &limit);
+  const rlim_t end = std::min(limit.rlim_cur, kHighestDescriptor);
+  // Once chosen the first number stays, for the sake of signals still on their way.
+  if (first_clock_descriptor.load() < 0) first_clock_descriptor.store(static_cast<int>(std::max<rlim_t>(end / 2, 4)));
+  first_descriptor_ = first_clock_descriptor.load();
+  capacity_ = std::clamp<int64_t>(static_cast<int64_t>(end) - first_descriptor_, 0, kMaxClocks);
+}
+
+int UserClocks::open(size_t index, ThreadId thread, Cookie cookie, int64_t first_ns) const {
+  const long opened = open_task_clock(thread, first_ns);
+  if (opened < 0) return static_cast<int>(-opened);
+  const size_t descriptor = first_descriptor_ + index;
+  long result = sys(SYS_dup3, opened, descriptor, O_CLOEXEC);
+  sys(SYS_close, opened);
+  clock_cookies[index].store(cookie, std::memory_order_relaxed);
+  const f_owner_ex owner{F_OWNER_TID, thread};
+  if (result >= 0) result = sys(SYS_fcntl, descriptor, F_SETOWN_EX, &owner);
+  if (result >= 0) result = sys(SYS_fcntl, descriptor, F_SETSIG, kSamplingSignal);
+  if (result >= 0) result = sys(SYS_fcntl, descriptor, F_SETFL, O_ASYNC);
+  if (result >= 0) result = sys(SYS_ioctl, descriptor, PERF_EVENT_IOC_REFRESH, 1);
+  if (result >= 0) return 0;
+  close(index);
+  return static_cast<int>(-result);
+}
+
+void UserClocks::repeat(size_t index, int64_t period_ns) const {
+  sys(SYS_ioctl, first_descriptor_ + index, PERF_EVENT_IOC_PERIOD, &period_ns);
+  sys(SYS_ioctl, first_descriptor_ + index, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+void UserClocks::close(size_t index) const { sys(SYS_close, first_descriptor_ + index); }
+
+bool UserClocks::is_refusal(int error) {
+  return error == EPERM || error == EACCES || error == ENOSYS || error == ENOENT || error == EINVAL ||
+         error == EOPNOTSUPP || error == ENODEV;
+}
+
+}  // namespace strobo::platform

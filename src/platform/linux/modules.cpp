@@ -1,0 +1,165 @@
+// By _dl_find_object, and checked reads of what it points to. SIGNAL-SAFE, except find_permanent_modules.
+#include "platform/modules.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <algorithm>
+#include <span>
+
+#include "platform/linux/syscall.h"
+#include "platform/memory.h"
+#include "platform/text_buffer.h"
+#include "platform/threads.h"
+
+namespace strobo::platform {
+namespace {
+
+// Written once, before any reader starts. A module that does not fit only takes the slower path.
+std::array<uint64_t, 512> permanent_biases;
+size_t permanent_count = 0;
+uint64_t vdso_start = 0;
+
+bool is_permanent(uint64_t bias) {
+  const std::span biases(permanent_biases.data(), permanent_count);
+  return std::ranges::find(biases, bias) != biases.end();
+}
+
+template <typename Value>
+Value value_at(const char* bytes) {
+  Value value;
+  __builtin_memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+void find_build_id(const Elf64_Phdr& segment, ModuleScratch& scratch, LoadedModule& module) {
+  const uint64_t address = module.bias + segment.p_vaddr;
+  const size_t size = read_memory(address, scratch.notes.data(), std::min(segment.p_filesz, scratch.notes.size()));
+  const size_t alignment = segment.p_align == 8 ? 8 : 4;
+  for (size_t offset = 0; offset + sizeof(Elf64_Nhdr) <= size;) {
+    const auto note = value_at<Elf64_Nhdr>(&scratch.notes[offset]);
+    const size_t name = offset + sizeof note;
+    const size_t content = round_up(name + note.n_namesz, alignment);
+    if (content + note.n_descsz > size) return;
+    if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 && std::string_view(&scratch.notes[name], 3) == "GNU") {
+      module.build_id = {&scratch.notes[content], note.n_descsz};
+      module.fingerprint_address = address + content;
+      module.fingerprint_size = std::min<size_t>(note.n_descsz, kMaxFingerprintSize);
+      return;
+    }
+    offset = round_up(content + note.n_descsz, alignment);
+  }
+}
+
+// Fills in the ranges and the build id, and returns the end of the module's first mapping; 0 on failure.
+uint64_t read_segments(uint64_t header_address, ModuleScratch& scratch, LoadedModule& module) {
+  Elf64_Ehdr header{};
+  if (!read_value(header_address, header) || __builtin_memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) return 0;
+  const size_t size = std::min(header.e_phnum * sizeof(Elf64_Phdr), scratch.headers.size());
+  if (read_memory(header_address + header.e_phoff, scratch.headers.data(), size) != size) return 0;
+  uint64_t first_mapping_end = 0;
+  for (size_t offset = 0; offset + sizeof(Elf64_Phdr) <= size; offset += sizeof(Elf64_Phdr)) {
+    const auto segment = value_at<Elf64_Phdr>(&scratch.headers[offset]);
+    if (segment.p_type == PT_NOTE && module.build_id.empty()) find_build_id(segment, scratch, module);
+    if (segment.p_type != PT_LOAD) continue;
+    const uint64_t start = module.bias + segment.p_vaddr;
+    const uint64_t end = start + segment.p_memsz;
+    if (first_mapping_end == 0) {
+      module.start = start / kPageSize * kPageSize;
+      first_mapping_end = round_up(end, kPageSize);
+    }
+    module.end = end;
+    // Only segments that touch make one range: what lies between others cannot be read.
+    if ((segment.p_flags & PF_X) != 0) {
+      const bool touches = start <= round_up(module.code_end, kPageSize);
+      if (!touches && end - start > module.code_end - module.code_start) module.code_start = start;
+      if (touches || module.code_start == start) module.code_end = end;
+    }
+    if (module.table_index >= start && module.table_index < end) {
+      module.tables_start = start;
+      module.tables_end = end;
+    }
+  }
+  return first_mapping_end;
+}
+
+// The loader keeps a name as it was given, and the program may have changed its folder since.
+std::string_view absolute_path(std::string_view name, uint64_t start, uint64_t first_mapping_end,
+                               std::span<char> buffer) {
+  if (name.empty()) return executable_path(buffer);
+  if (name[0] == '/' && name.rfind("/proc/", 0) != 0) return name;
+  std::array<char, 64> link{};
+  TextBuffer(link).add("/proc/self/map_files/").add(start, 16).add("-").add(first_mapping_end, 16);
+  if (const long size = sys(SYS_readlinkat, AT_FDCWD, link.data(), buffer.data(), buffer.size() - 1); size > 0) {
+    buffer[size] = '\0';
+    return {buffer.data(), static_cast<size_t>(size)};
+  }
+  const long folder_size = name[0] == '/' ? 0 : sys(SYS_getcwd, buffer.data(), buffer.size());
+  if (folder_size <= 0) return name;
+  TextBuffer(buffer.subspan(folder_size - 1)).add("/").add(name);
+  return buffer.data();
+}
+
+void identify_file(const char* path, LoadedModule& module) {
+  struct stat status{};
+  if (sys(SYS_newfstatat, AT_FDCWD, path, &status, 0) != 0) return;
+  module.file_size = status.st_size;
+  module.file_modified = to_ns(status.st_mtim);
+}
+
+// The main program's segments may lie apart, and _dl_find_object then gives only the one asked about.
+uint64_t program_header_address = 0;
+
+}  // namespace
+
+// The loader lists the modules that came with the program before any that a constructor has opened since, and lists
+// itself among the former.
+void find_permanent_modules() {
+  vdso_start = getauxval(AT_SYSINFO_EHDR);
+  program_header_address = getauxval(AT_PHDR) / kPageSize * kPageSize;
+  dl_iterate_phdr(
+      [](dl_phdr_info* module, size_t, void*) {
+        permanent_biases[permanent_count++] = module->dlpi_addr;
+        return static_cast<int>(module->dlpi_addr == _r_debug.r_ldbase || permanent_count == permanent_biases.size());
+      },
+      nullptr);
+}
+
+bool has_module_at(uint64_t address) {
+  dl_find_object found{};
+  return _dl_find_object(reinterpret_cast<void*>(address), &found) == 0;
+}
+
+bool describe_module(uint64_t address, ModuleScratch& scratch, LoadedModule& module) {
+  dl_find_object found{};
+  link_map entry{};
+  if (_dl_find_object(reinterpret_cast<void*>(address), &found) != 0) return false;
+  if (!read_value(reinterpret_cast<uint64_t>(found.dlfo_link_map), entry)) return false;
+  const auto name_address = reinterpret_cast<uint64_t>(entry.l_name);
+  scratch.name[read_memory(name_address, scratch.name.data(), scratch.name.size() - 1)] = '\0';
+  const std::string_view name = scratch.name.data();
+
+  module = {.bias = entry.l_addr,
+            .table_index = reinterpret_cast<uint64_t>(found.dlfo_eh_frame),
+            .permanent = is_permanent(entry.l_addr),
+            .fingerprint_address = name_address,
+            .fingerprint_size = std::min(name.size() + 1, kMaxFingerprintSize)};
+  uint64_t first_mapping_end = read_segments(reinterpret_cast<uint64_t>(found.dlfo_map_start), scratch, module);
+  if (first_mapping_end == 0 && name.empty()) first_mapping_end = read_segments(program_header_address, scratch, module);
+  if (first_mapping_end == 0 || address < module.start || address >= module.end) return false;
+
+  if (module.start == vdso_start) {
+    module.path = "[vdso]";
+  } else {
+    module.path = absolute_path(name, module.start, first_mapping_end, scratch.path);
+    if (module.build_id.empty()) identify_file(name.empty() ? "/proc/thread-self/exe" : module.path.data(), module);
+  }
+  // What was read belongs together only if the loader still says the same.
+  dl_find_object again{};
+  return _dl_find_object(reinterpret_cast<void*>(address), &again) == 0 && again.dlfo_link_map == found.dlfo_link_map &&
+         again.dlfo_eh_frame == found.dlfo_eh_frame;
+}
+
+}  // namespace strobo::platform

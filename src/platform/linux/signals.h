@@ -1,0 +1,56 @@
+// The signal that carries Linux's interrupts, for whoever owns its handler. SIGNAL-SAFE.
+#pragma once
+
+#include <csignal>
+#include <cstdint>
+#include <optional>
+
+#include "platform/interrupts.h"
+#include "platform/linux/syscall.h"
+
+namespace strobo::platform {
+
+// Ignored by default, so one that comes late or outlives `exec` does nothing. Debuggers pass it on silently.
+constexpr int kSamplingSignal = SIGURG;
+
+// The kernel's form of a signal set.
+using SignalMask = uint64_t;
+constexpr SignalMask signal_bit(int signal) { return SignalMask{1} << (signal - 1); }
+constexpr SignalMask kSamplingSignalBit = signal_bit(kSamplingSignal);
+
+// Returns the calling thread's mask as it was.
+inline SignalMask change_signal_mask(int how, SignalMask mask) {
+  SignalMask before = 0;
+  sys(SYS_rt_sigprocmask, how, &mask, &before, sizeof mask);
+  return before;
+}
+
+class BlockAllSignals {
+ public:
+  BlockAllSignals() : before_(change_signal_mask(SIG_SETMASK, ~SignalMask{0})) {}
+  ~BlockAllSignals() { change_signal_mask(SIG_SETMASK, before_); }
+  BlockAllSignals(const BlockAllSignals&) = delete;
+  BlockAllSignals& operator=(const BlockAllSignals&) = delete;
+
+ private:
+  SignalMask before_;
+};
+
+// The kernel's form of a signal's action.
+struct KernelAction {
+  uint64_t handler = 0;
+  uint64_t flags = 0;
+  uint64_t restorer = 0;
+  SignalMask mask = 0;
+};
+
+// Tells interrupts_are_ours() which handler to expect.
+void expect_sampling_handler(void (*handler)(int, siginfo_t*, void*));
+
+// Nothing if the signal is the program's own. `context` may be null for a signal that was waited for.
+std::optional<Interrupt> decode_interrupt(const siginfo_t& info, const void* context);
+
+// Makes a thread run the handler, with no sample due.
+void nudge_thread(ThreadId thread);
+
+}  // namespace strobo::platform

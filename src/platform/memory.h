@@ -1,0 +1,27 @@
+// Memory that owes nothing to the program's allocator. SIGNAL-SAFE.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace strobo::platform {
+
+constexpr size_t kPageSize = 4096;
+
+constexpr size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
+// Zeroed pages that cost nothing until touched, above an inaccessible page; null on failure. They are never returned.
+void* reserve_pages(size_t size);
+
+// Makes whole pages zero and private again, and gives back what they cost.
+void reset_pages(void* start, size_t size);
+
+// Copies memory that may not be mapped; returns how many leading bytes it could.
+size_t read_memory(uint64_t address, void* out, size_t size);
+
+template <typename Value>
+bool read_value(uint64_t address, Value& value) {
+  return read_memory(address, &value, sizeof value) == sizeof value;
+}
+
+}  // namespace strobo::platform

@@ -1,0 +1,53 @@
+// Looks at this process's threads from outside, without disturbing them. For the helper thread only. SIGNAL-SAFE.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "platform/threads.h"
+
+namespace strobo::platform {
+
+struct Observation {
+  enum class State : uint8_t { kUnknown, kOnOrWaitingForCore, kBlocked };
+  State state = State::kUnknown;
+  // The rest is for a blocked thread.
+  bool has_position = false;  // The system may refuse to say.
+  bool in_system_call = false;
+  uint64_t sp = 0;
+  uint64_t pc = 0;
+  std::array<char, 24> cause{};  // The system call or "page fault"; ends in a zero.
+};
+
+class ThreadInspector {
+ public:
+  // False if the system gives no view of the threads; every question then goes unanswered.
+  bool open();
+
+  Observation observe(ThreadId thread);
+
+  // Time spent waiting for a core, not counting a wait that is still going on.
+  std::optional<int64_t> time_runnable(ThreadId thread);
+
+  std::optional<uint64_t> voluntary_switches(ThreadId thread);
+  std::optional<ThreadName> name(ThreadId thread);
+  bool accepts_interrupts(ThreadId thread);
+
+  // Much cheaper than list().
+  size_t count() const;
+  std::span<ThreadId> list(std::span<ThreadId> threads);
+
+  // If the main thread has ended while the process lives on, the status that it left.
+  std::optional<int> main_thread_exit_status();
+
+ private:
+  std::string_view read(ThreadId thread, std::string_view file);
+
+  int folder_ = -1;
+  std::array<char, 4096> buffer_{};
+};
+
+}  // namespace strobo::platform

@@ -1,0 +1,41 @@
+// The threads of this process. SIGNAL-SAFE.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace strobo::platform {
+
+using ThreadId = int32_t;
+
+ThreadId own_thread_id();
+uint32_t process_id();
+uint32_t parent_process_id();
+
+struct ThreadName {
+  std::array<char, 64> text{};  // Ends in a zero.
+  std::string_view view() const { return text.data(); }
+};
+ThreadName own_thread_name();
+
+// How often the calling thread has blocked.
+uint64_t own_voluntary_switches();
+
+struct StackBounds {
+  uint64_t low = 0;
+  uint64_t high = 0;
+  bool contains(uint64_t address) const { return address >= low && address < high; }
+};
+
+// Sleeps while `word` holds `value`, at most until `deadline` on now()'s clock. It may return early.
+void wait_while(const std::atomic<uint32_t>& word, uint32_t value, int64_t deadline);
+void wake_all(std::atomic<uint32_t>& word);
+
+// The absolute path of this process's program, or nothing.
+std::string_view executable_path(std::span<char> buffer);
+
+}  // namespace strobo::platform
