@@ -1,0 +1,51 @@
+"""Runs a command so that nothing it started outlives a hang."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tests.support.profilers import Command
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int | None  # As a shell gives it. None after a hang.
+    out: str
+    err: str
+
+
+@contextmanager
+def started(command: Command, folder: Path, **options: Any) -> Iterator[subprocess.Popen[bytes]]:
+    """The command in a session of its own, whose process group is killed on the way out."""
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    with subprocess.Popen(
+        command.argv, env=command.environment(), cwd=folder, start_new_session=True, **streams
+    ) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def finish(process: subprocess.Popen[bytes], deadline_s: float) -> Outcome:
+    """Waits for the process, and for any daemon that kept its output open."""
+    status = None
+    try:
+        out, err = process.communicate(timeout=deadline_s)
+        status = process.returncode if process.returncode >= 0 else 128 - process.returncode
+    except subprocess.TimeoutExpired as expired:
+        out, err = expired.stdout or b"", expired.stderr or b""
+    return Outcome(status, out.decode(errors="replace"), err.decode(errors="replace"))
+
+
+def run(command: Command, folder: Path, deadline_s: float, **options: Any) -> Outcome:
+    with started(command, folder, **options) as process:
+        return finish(process, deadline_s)

@@ -1,0 +1,66 @@
+"""Runs ordinary programs with and without a profiler at 10 kHz, and compares what they do."""
+
+from __future__ import annotations
+
+import argparse
+import signal
+import sys
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from tests.support.profilers import Strobo, in_process_profilers
+from tests.torture.cases import all_cases
+from tests.torture.soak import soak
+from tests.torture.table import print_table
+from tests.torture.trial import SKIPPED_STATUS, Result, judge, run_unprofiled
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python3 -m tests.torture", description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
+    parser.set_defaults(patterns=[])
+    actions = parser.add_subparsers(dest="action", required=True)
+    actions.add_parser("list", help="name the cases")
+    run = actions.add_parser("run", help="try Strobo, and explain each failure")
+    run.add_argument("--source", help="passed to strobo record")
+    table = actions.add_parser("table", help="try Strobo, gperftools and the library in ASYNC_PROFILER_LIB")
+    table.add_argument("--only", metavar="PROFILER", action="append", help="leave the other profilers out")
+    for action in (run, table):
+        action.add_argument("patterns", nargs="*", metavar="PATTERN", help="such as 'signals.*'; all by default")
+    looped = actions.add_parser("soak", help="loop the suite beside a long-lived process")
+    looped.add_argument("seconds", nargs="?", type=int, default=600)
+    return parser.parse_args()
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    build = arguments.build.resolve()
+    # A shell starts background jobs with this ignored, and the cases would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    cases = [case for case in all_cases(build) if any(fnmatchcase(case.name, p) for p in arguments.patterns or ["*"])]
+    if not cases:
+        sys.exit(f"no case matches {' '.join(arguments.patterns)}")
+
+    if arguments.action == "list":
+        print("\n".join(case.name for case in cases))
+        return 0
+    if arguments.action == "soak":
+        return 0 if soak(build, cases, arguments.seconds) else 1
+    if arguments.action == "table":
+        profilers = [each for each in in_process_profilers(build) if not arguments.only or each.name in arguments.only]
+        if not profilers:
+            sys.exit(f"no profiler is called {' or '.join(arguments.only)}")
+        return 0 if print_table(cases, profilers) else 1
+
+    strobo = Strobo(build, ["--source", arguments.source] if arguments.source else [])
+    verdicts = []
+    for case in cases:
+        verdicts.append(judge(case, run_unprofiled(case), strobo))
+        print(f"{case.name}: {verdicts[-1].result.value}\n{verdicts[-1].detail}".strip(), flush=True)
+    if all(verdict.result is Result.SKIPPED for verdict in verdicts):
+        return SKIPPED_STATUS
+    return 1 if any(verdict.failed for verdict in verdicts) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
