@@ -11,7 +11,7 @@ bool holds(StackReader& stack, uint64_t slot, uint64_t expected) {
   return stack.read(slot, value) && value == expected;
 }
 
-[[gnu::noinline]] bool is_intact(const Frame& frame, StackReader& stack, RuleFinder& rules) {
+bool is_intact(const Frame& frame, StackReader& stack, RuleFinder& rules) {
   if ((frame.flags & Frame::kUnchecked) != 0 || !holds(stack, frame.sp - 8, frame.pc)) return false;
   const uint64_t fp_slot = frame.sp + static_cast<uint64_t>(frame.fp_slot);
   if ((frame.flags & Frame::kUsesFp) != 0 && frame.fp_slot != 0 && !holds(stack, fp_slot, frame.fp)) return false;
@@ -23,12 +23,14 @@ bool holds(StackReader& stack, uint64_t slot, uint64_t expected) {
 
 // A walk is a chain of loads that each wait for the one before. These loads are independent, so they overlap.
 std::span<const Frame> FrameStore::verify_kept(uint64_t sp, StackReader& stack, RuleFinder& rules) const {
-  const MappedStack mapped = stack.mapped();
+  const Range mapped = stack.mapped();
+  const uint64_t mapped_end = mapped.contains(sp, 8) ? mapped.end : 0;
+  const uint64_t floor = sp + 7;
   const Frame* frame = kept_;
-  for (const Frame* const end = kept_ + reusable_; frame != end && frame->sp > sp; ++frame) {
-    const uint64_t slot = frame->sp - 8;
-    if ((frame->module | frame->flags | static_cast<uint8_t>(frame->sp_slot)) == 0 && mapped.holds(slot)) [[likely]] {
-      if (MappedStack::load(slot) != frame->pc) break;
+  for (const Frame* const end = kept_ + reusable_; frame != end && frame->sp > floor; ++frame) {
+    const bool is_plain = frame->sp_slot == 0 && (frame->flags & (Frame::kUnchecked | Frame::kUsesFp)) == 0;
+    if (is_plain && frame->module == 0 && frame->sp < mapped_end) [[likely]] {
+      if (load_word(frame->sp - 8) != frame->pc) break;
     } else if (!is_intact(*frame, stack, rules)) {
       break;
     }
@@ -75,7 +77,7 @@ size_t FrameStore::keep_both_ends(size_t written, size_t count) {
     if (unchanged == size && size < size_ && addresses_[size] == address) ++unchanged;
     addresses_[size++] = address;
   };
-  for (size_t i = count; i-- > first_outer;) append(fresh_[inner + (i - inner) % ring].address());
+  for (size_t i = count; i-- > first_outer;) append(fresh(i).address());
   append(kOmittedFrames);
   for (size_t i = inner; i-- > 0;) append(fresh_[i].address());
   size_ = size;

@@ -19,6 +19,7 @@ struct Frame {
     kUsesFp = 1,     // Its rule needs fp. Once kept: the walk from here to the root does.
     kExactPc = 2,    // It is named by `pc` itself, not by the call before.
     kUnchecked = 4,  // It was found in a way that a later walk cannot check by reading the same slots.
+    kUnsure = 8,     // Its call is not known to lead to the callee, nor does the callee's code bear out the step.
   };
 
   uint64_t pc, sp, fp;
@@ -46,6 +47,14 @@ class FrameStore {
   Frame* first() const { return fresh_; }
   size_t room_after(const Frame* frame) const { return max_frames_ - 1 - static_cast<size_t>(frame - fresh_); }
   Frame* after(Frame* frame) const { return room_after(frame) == 0 ? fresh_ + inner_count() : frame + 1; }
+
+  // The frame written after `index` others, unless the ring has passed over it.
+  const Frame& fresh(size_t index) const {
+    const size_t inner = inner_count();
+    return fresh_[index < max_frames_ ? index : inner + (index - inner) % (max_frames_ - inner)];
+  }
+  // How many of the `written` frames are held without a gap, from the leaf on.
+  size_t unbroken(size_t written) const { return written <= max_frames_ ? written : inner_count(); }
 
   // The frames of the previous walk, root first, that are above `sp` and would be found again by a walk that came to
   // one of them.

@@ -13,6 +13,7 @@ namespace strobo::unwind {
 
 // Zeroed memory is an empty cache. Any thread reads and writes any entry, at any time, with relaxed ordering: an
 // entry holds a checksum of its key and its words in place of the key, so a torn one is just a miss.
+// An empty entry matches the key 0.
 class RuleCache {
  public:
   bool find(uint64_t key, AddressKind kind, Rule& rule) const {
@@ -41,9 +42,10 @@ class RuleCache {
    public:
     bool load(uint64_t key, Rule& rule) const {
       const Words words = {get(0), get(1), get(2)};
-      if (get(3) != checksum(key, words)) return false;
+      if (get(3) != checksum(key, words)) [[unlikely]]
+        return false;
       rule = std::bit_cast<Rule>(words);
-      return key != 0;  // Which an empty entry would match.
+      return true;
     }
 
     void store(uint64_t key, const Rule& rule) {
@@ -59,10 +61,8 @@ class RuleCache {
    private:
     using Words = std::array<uint64_t, 3>;
 
-    // The odd factors keep a difference in one word from cancelling a like one in another.
-    static uint64_t checksum(uint64_t key, const Words& words) {
-      return ((key * kMixer + words[0]) * kMixer + words[1]) * kMixer + words[2];
-    }
+    // The words hold unlike things, so a difference in one does not cancel that in another. The key is spread out.
+    static uint64_t checksum(uint64_t key, const Words& words) { return key * kMixer + words[0] + words[1] + words[2]; }
 
     uint64_t get(size_t i) const { return words_[i].load(std::memory_order_relaxed); }
     void put(size_t i, uint64_t value) { words_[i].store(value, std::memory_order_relaxed); }

@@ -19,6 +19,12 @@ constexpr Rule kFramePointerRule{.cfa_offset = 16, .fp_offset = -16, .kind = Rul
 // A call may be the last instruction of its function, so a return address may lie in the next one.
 uint64_t described_address(uint64_t pc, AddressKind kind) { return kind == AddressKind::kReturn ? pc - 1 : pc; }
 
+bool is_ordinary(const Rule& rule) {
+  if (rule.kind != Rule::kFromSp && rule.kind != Rule::kFromFp) return false;
+  if (rule.has(Rule::kGuessed) || rule.has(Rule::kFpLost) || rule.cfa_offset < 8) return false;
+  return rule.fp_offset == 0 || (rule.fp_offset <= -8 && rule.cfa_offset + rule.fp_offset >= 0);
+}
+
 Rule with(Rule rule, Rule::Flag flag) {
   rule.flags |= flag;
   return rule;
@@ -65,6 +71,7 @@ Rule RuleFinder::find_uncached(uint64_t pc, AddressKind kind) {
     rule = kind == AddressKind::kReturn ? return_rule(pc) : frame_rule(pc, kind);
   }
   rule.module = module;
+  if (is_ordinary(rule)) rule.flags |= Rule::kOrdinary;
   // A failure to read may pass, and must not outlive its cause.
   if (rule.kind != Rule::kUnreadable) cache_.store(key, kind, rule);
   return rule;
@@ -121,16 +128,12 @@ Rule RuleFinder::rule_from_code(uint64_t pc, AddressKind kind) {
   if (x86::is_loader_entry(code_, pc)) return {.kind = Rule::kRoot};
   if (x86::is_clone_return(code_, pc)) return {.cfa_offset = 8, .kind = Rule::kCloneReturn};
 
-  const bool after_call = kind == AddressKind::kReturn;
   x86::Tracer::Options options{
-      .bounds = code_.range(), .budget = kTraceBudget, .after_call = after_call, .tail_calls = true};
+      .bounds = code_.range(), .budget = kTraceBudget, .after_call = kind == AddressKind::kReturn, .tail_calls = true};
   if (const Rule rule = tracer_.trace(code_, pc, options); rule.kind != Rule::kNone) return with(rule, Rule::kProven);
   options.through_calls = true;
   if (const Rule rule = tracer_.trace(code_, pc, options); rule.kind != Rule::kNone) return rule;
-  if (x86::framed_function_around(code_, pc).start != 0) return kFramePointerRule;
-  // What is left that returns is a function that calls without a frame of its own, or is not this function at all.
-  options.after_call = false;
-  return after_call ? with(tracer_.trace(code_, pc, options), Rule::kNeedsConfirmation) : Rule{};
+  return x86::framed_function_around(code_, pc).start != 0 ? kFramePointerRule : Rule{};
 }
 
 bool RuleFinder::callee_can_jump_out(uint64_t pc, Rule& rule) {

@@ -34,10 +34,10 @@ class RuleFinder {
   // How often the cache did not suffice, since `begin`.
   size_t lookups() const { return lookups_; }
 
-  bool known_to_be_loaded(uint32_t module) const { return module == 0 || module == loaded_module_; }
+  uint32_t last_loaded_module() const { return loaded_module_; }
 
   bool still_loaded(uint32_t module) {
-    if (known_to_be_loaded(module)) return true;
+    if (module == 0 || module == loaded_module_) return true;
     if (!space_->still_loaded(module)) return false;
     loaded_module_ = module;
     return true;
@@ -45,7 +45,7 @@ class RuleFinder {
 
   Rule find(uint64_t pc, AddressKind kind) {
     Rule rule;
-    return cache_.find(pc, kind, rule) && still_loaded(rule.module) ? rule : find_uncached(pc, kind);
+    return pc != 0 && cache_.find(pc, kind, rule) && still_loaded(rule.module) ? rule : find_uncached(pc, kind);
   }
 
   // The next two are costly and seldom needed. They take the rule that was found for `pc`, and cache their answer.

@@ -10,24 +10,12 @@
 
 namespace strobo::unwind {
 
-// The part of a stack that is read in place. It is small enough for a loop to keep in registers.
-class MappedStack {
- public:
-  MappedStack() = default;
-  explicit MappedStack(Range range)
-      : start_(range.start), limit_(range.contains(range.start, 8) ? range.end - range.start - 7 : 0) {}
-
-  bool holds(uint64_t address) const { return address - start_ < limit_; }
-
-  // Another function's frame may be poisoned, or being written by a thread that it was lent to.
-  [[gnu::no_sanitize("address", "thread")]] static uint64_t load(uint64_t address) {
-    using Unaligned [[gnu::aligned(1), gnu::may_alias]] = uint64_t;
-    return *reinterpret_cast<const Unaligned*>(address);
-  }
-
- private:
-  uint64_t start_ = 0, limit_ = 0;
-};
+// Reads in place. Another function's frame may be poisoned, or being written by a thread that it was lent to.
+[[gnu::no_sanitize("address", "thread")]] inline uint64_t load_word(uint64_t address) {
+  uint64_t word = 0;
+  __builtin_memcpy(&word, reinterpret_cast<const void*>(address), sizeof word);
+  return word;
+}
 
 // Reads words in place where that cannot fault, else through a window of one page.
 class StackReader {
@@ -35,16 +23,16 @@ class StackReader {
   // Forgets what an earlier walk read.
   void open(AddressSpace& space, Range mapped, uint64_t sp) {
     space_ = &space;
-    mapped_ = MappedStack(mapped);
+    mapped_ = mapped;
     sp_ = sp;
     window_range_ = {};
   }
 
-  MappedStack mapped() const { return mapped_; }
+  Range mapped() const { return mapped_; }
 
   bool read(uint64_t address, uint64_t& value) {
-    if (mapped_.holds(address)) [[likely]] {
-      value = MappedStack::load(address);
+    if (mapped_.contains(address, sizeof value)) [[likely]] {
+      value = load_word(address);
       return true;
     }
     if (!window_range_.contains(address, sizeof value) && !move_window(address)) return false;
@@ -64,7 +52,7 @@ class StackReader {
     return window_range_.contains(address, 8);
   }
 
-  MappedStack mapped_;
+  Range mapped_;
   AddressSpace* space_ = nullptr;
   uint64_t sp_ = 0;
   Range window_range_;

@@ -81,50 +81,43 @@ class Walker::Pass {
 
   // The hot loop: cached rules, a stack that is read in place, and nothing to doubt. It stops before any other step,
   // and is only a faster way to do what take_any_step would.
-  void take_ordinary_steps() {
-    constexpr uint8_t kUnusual = Rule::kNeedsConfirmation | Rule::kGuessed | Rule::kFpLost | Rule::kNotCalled;
-    if (kind_ != AddressKind::kReturn) return;
-    const MappedStack mapped = stack_.mapped();
-    const uint64_t next_kept_sp = kept_.empty() ? UINT64_MAX : kept_.back().sp;
+  [[gnu::noinline]] void take_ordinary_steps() {
+    const Range mapped = stack_.mapped();
+    if (kind_ != AddressKind::kReturn || !rule_.has(Rule::kOrdinary) || !mapped.contains(frame_->sp)) return;
+    // An ordinary rule reads only between its base register and the CFA, so these bounds cover every load.
+    const uint64_t limit = kept_.empty() ? mapped.end : std::min(mapped.end, kept_.back().sp);
+    const RuleCache& cache = cache_;
+    const uint32_t loaded_module = rules_.last_loaded_module();
     Frame* frame = frame_;
-    Frame* const last = frame + std::min<size_t>(store_.room_after(frame), kMaxSteps - count_);
-    uint64_t pc = frame->pc, sp = frame->sp, fp = frame->fp;
+    const Frame* const last = frame + std::min<size_t>(store_.room_after(frame), kMaxSteps - count_);
+    uint64_t sp = frame->sp, fp = frame->fp;
     Rule rule = rule_;
-    const Frame* last_sure = nullptr;
-    const Frame* first_unsure = nullptr;
 
-    while (frame != last && (rule.kind == Rule::kFromSp || rule.kind == Rule::kFromFp) &&
-           (rule.flags & kUnusual) == 0) {
-      const uint64_t cfa = plus(rule.kind == Rule::kFromSp ? sp : fp, rule.cfa_offset);
-      const uint64_t fp_slot = plus(cfa, rule.fp_offset);
-      if (cfa <= sp || cfa >= next_kept_sp || !mapped.holds(cfa - 8) || !mapped.holds(fp_slot)) break;
-      const uint64_t caller_pc = MappedStack::load(cfa - 8);
-      Rule caller;
-      if (!cache_.find(caller_pc, AddressKind::kReturn, caller) || !rules_.known_to_be_loaded(caller.module)) break;
-      if ((caller.kind != Rule::kFromSp && caller.kind != Rule::kFromFp) || (caller.flags & kUnusual) != 0) break;
-      const bool confirmed = caller.callee.contains(pc - 1);
-      if (!confirmed && caller.has(Rule::kOnlyCallee)) break;
-
-      ++frame;
-      if (confirmed || rule.has(Rule::kProven)) {
-        last_sure = frame;
-      } else if (first_unsure == nullptr) {
-        first_unsure = frame;
+    for (; frame != last; ++frame) {
+      if (rule.kind == Rule::kFromFp) {
+        if (fp < sp || fp >= limit) break;
+        sp = fp;
       }
-      if (rule.fp_offset != 0) fp = MappedStack::load(fp_slot);
-      pc = caller_pc;
-      sp = cfa;
-      const uint8_t flags = caller.kind == Rule::kFromFp ? Frame::kUsesFp : 0;
-      *frame = {pc, sp, fp, caller.module, rule.fp_offset, 0, flags};
+      sp += static_cast<uint32_t>(rule.cfa_offset);
+      if (sp >= limit) break;
+      if (rule.fp_offset != 0) fp = load_word(plus(sp, rule.fp_offset));
+      const uint64_t pc = load_word(sp - 8);
+      Rule caller;
+      if (!cache.find(pc, AddressKind::kReturn, caller) || !caller.has(Rule::kOrdinary)) break;
+      if (caller.module != 0 && caller.module != loaded_module) break;
+      uint8_t flags = caller.kind == Rule::kFromFp ? Frame::kUsesFp : 0;
+      if (!caller.callee.contains(frame->pc - 1)) {
+        if (caller.has(Rule::kOnlyCallee)) break;
+        if (!rule.has(Rule::kProven)) flags |= Frame::kUnsure;
+      }
+      frame[1] = {pc, sp, fp, caller.module, rule.fp_offset, 0, flags};
       rule = caller;
     }
-
-    const auto count_with = [&](const Frame* later) { return count_ + static_cast<size_t>(later - frame_); };
-    if (last_sure != nullptr) last_sure_count_ = count_with(last_sure);
-    if (first_unsure != nullptr) all_sure_count_ = std::min(all_sure_count_, count_with(first_unsure) - 1);
-    count_ = count_with(frame);
+    if (frame == frame_) return;
+    count_ += static_cast<size_t>(frame - frame_);
     frame_ = frame;
-    rule_ = rule;
+    // Finding it again is cheaper than carrying all of it round the loop.
+    rule_ = rules_.find(frame->pc, AddressKind::kReturn);
   }
 
   StepResult take_any_step() {
@@ -251,19 +244,15 @@ class Walker::Pass {
     return anchor_.values[Registers::kPc] == frame_->pc && anchor_.values[Registers::kSp] == frame_->sp;
   }
 
-  StepResult check_caller(const Frame& caller, AddressKind kind, Rule& rule) {
+  StepResult check_caller(Frame& caller, AddressKind kind, Rule& rule) {
     if (rule.kind == Rule::kNotReturnAddress) return WalkEnd::kBadReturnAddress;
     const bool confirmed = rule.callee.contains(frame_->address());
-    if (!confirmed && rule_.has(Rule::kNeedsConfirmation)) return WalkEnd::kNoUnwindInfo;
+
     if (!confirmed && rule.has(Rule::kOnlyCallee) && !rules_.callee_can_jump_out(caller.pc, rule)) {
       contradicted_ = true;
       return WalkEnd::kBadReturnAddress;
     }
-    if (confirmed || rule_.has(Rule::kProven) || kind == AddressKind::kInterrupted) {
-      last_sure_count_ = count_ + 1;
-    } else {
-      all_sure_count_ = std::min(all_sure_count_, count_);
-    }
+    if (!confirmed && !rule_.has(Rule::kProven) && kind == AddressKind::kReturn) caller.flags |= Frame::kUnsure;
     return {};
   }
 
@@ -286,9 +275,17 @@ class Walker::Pass {
   // A walk that fails may have gone wrong some steps before.
   size_t trusted_count(WalkEnd end) const {
     if (end == WalkEnd::kRoot || end == WalkEnd::kTooDeep || end == WalkEnd::kUnknownRegister) return count_;
-    // Stale frames agree with one another, so after a contradiction any step that was not sure may be the wrong one.
-    if (contradicted_) return std::min(all_sure_count_, count_);
-    return count_ - last_sure_count_ <= kMaxTrimmed ? last_sure_count_ : count_ - 1;
+    const auto is_sure = [&](size_t index) { return (store_.fresh(index).flags & Frame::kUnsure) == 0; };
+    if (contradicted_) {
+      // Stale frames agree with one another, so any step that was not sure may be the wrong one.
+      size_t count = 1;
+      while (count < store_.unbroken(count_) && is_sure(count)) ++count;
+      return count;
+    }
+    for (size_t count = count_; count_ - count < kMaxTrimmed; --count) {
+      if (is_sure(count - 1)) return count;
+    }
+    return count_ - 1;
   }
 
   const RuleCache& cache_;
@@ -307,10 +304,7 @@ class Walker::Pass {
   AddressKind kind_ = AddressKind::kInterrupted;
   size_t count_ = 1;
 
-  // A step is sure if the caller's call leads to the callee, or the callee's code bears out its rule.
-  size_t last_sure_count_ = 1;        // Frames up to the last sure step.
-  size_t all_sure_count_ = SIZE_MAX;  // Frames before the first step that is not.
-  bool contradicted_ = false;         // A caller's call cannot have led to its callee.
+  bool contradicted_ = false;  // A caller's call cannot have led to its callee.
   size_t stack_switches_ = 0;
 
   std::span<const Frame> kept_;  // Verified frames of the previous walk that this one has not yet passed.

@@ -95,7 +95,7 @@ class Stepper {
 
   [[gnu::no_sanitize("address")]] void follow(History& history, uint64_t pc, uint64_t sp, bool libgcc_is_whole) {
     const auto* last = reinterpret_cast<const uint8_t*>(history.last_pc);
-    const uint64_t top = MappedStack::load(sp);
+    const uint64_t top = load_word(sp);
     if (last == nullptr || (last[0] == 0x0f && last[1] == 0x05)) {  // A system call can change the whole stack.
       if (libgcc_is_whole) history.callers.assign(libgcc_.begin(), libgcc_.end() - 1);
     } else if (last[0] == 0xc3 || (last[0] == 0xf3 && last[1] == 0xc3)) {
