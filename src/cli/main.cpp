@@ -1,23 +1,177 @@
+// The arguments of the commands that read a recording are all declared here, because CLI11 is slow to compile.
 #include <CLI/CLI.hpp>
 #include <cstdio>
+#include <memory>
+#include <new>
 
 #include "cli/commands.h"
+#include "cli/export.h"
+#include "cli/info.h"
+#include "cli/report.h"
+#include "cli/symbolize.h"
+#include "cli/terminal.h"
 #include "cli/text.h"
+#include "cli/units.h"
 
-int main(int argc, char** argv) try {
+namespace strobo::cli {
+namespace {
+
+constexpr int kUsageError = 2;
+
+// `take` gets the text as typed. Its complaint comes out after the option's name.
+CLI::Option* add_parsed(CLI::App& command, const std::string& name, const std::string& type,
+                        const std::function<void(const std::string&)>& take, const std::string& help) {
+  const auto checked = [name, take](const std::string& text) {
+    try {
+      take(text);
+    } catch (const std::runtime_error& error) {
+      throw CLI::ValidationError(name.substr(name.rfind(',') + 1), error.what());
+    }
+  };
+  return command.add_option_function<std::string>(name, checked, help)->type_name(type);
+}
+
+// `words` are in the order of the enumeration.
+template <typename Enum>
+CLI::Option* add_choice(CLI::App& command, const std::string& name, Enum& value, const std::vector<std::string>& words,
+                        const std::string& help) {
+  const auto take = [&value, words](const std::string& text) { value = static_cast<Enum>(parse_choice(text, words)); };
+  return add_parsed(command, name, CLI::detail::join(words, "|"), take, help);
+}
+
+// It may be given several times, with one value each, so that it never swallows the file's name.
+CLI::Option* add_repeated(CLI::App& command, const std::string& name, const std::string& type,
+                          const std::function<void(const std::string&)>& take, const std::string& help) {
+  return add_parsed(command, name, type, take, help)->trigger_on_parse();
+}
+
+void add_input(CLI::App& command, Input& input) {
+  command.add_option("FILE", input.path, std::string("The recording (default: ") + kDefaultRecording + ")")
+      ->type_name("");
+  add_repeated(
+      command, "--symbol-dir", "DIR", [&](const std::string& text) { input.symbol_dirs.push_back(parse_folder(text)); },
+      "Also look under DIR for binaries and debug files; repeatable");
+}
+
+void add_selection(CLI::App& command, Selection& selection) {
+  profile::Filter& filter = selection.filter;
+  const auto add_threads = [&](const std::string& text) {
+    for (const std::string& word : parse_list(text)) filter.threads.push_back(word);
+  };
+  for (CLI::Option* option : {
+           add_choice(command, "--metric", selection.metric, {"cpu", "wall", "samples"},
+                      "Time running; time running or waiting; or a count (default: cpu)"),
+           add_repeated(command, "--threads", "A,B", add_threads, "Only these threads: parts of names, ids, or 'main'"),
+           add_parsed(
+               command, "--from", "TIME", [&](const std::string& text) { filter.from_ns = parse_duration_ns(text); },
+               "Only after this time from the start, such as 1.5s"),
+           add_parsed(
+               command, "--to", "TIME", [&](const std::string& text) { filter.to_ns = parse_duration_ns(text); },
+               "Only up to this time from the start"),
+           add_repeated(
+               command, "--focus", "FUNCTION",
+               [&](const std::string& text) { filter.focus.push_back(parse_name(text)); },
+               "Only stacks that have this function; repeatable"),
+           add_repeated(
+               command, "--ignore", "FUNCTION",
+               [&](const std::string& text) { filter.ignore.push_back(parse_name(text)); },
+               "No stacks that have this function; repeatable"),
+       }) {
+    option->group("Choosing what counts");
+  }
+}
+
+template <typename Options>
+std::pair<CLI::App&, Options&> add_command(CLI::App& app, const std::string& name, const std::string& help,
+                                           void (*run)(const Options&)) {
+  const auto options = std::make_shared<Options>();
+  CLI::App& command = *app.add_subcommand(name, help)->callback([options, run] { run(*options); });
+  add_input(command, options->input);
+  return {command, *options};
+}
+
+void add_report_command(CLI::App& app) {
+  const auto added = add_command(app, "report", "Show where a recording's time went", run_report);
+  CLI::App& command = added.first;
+  ReportOptions& options = added.second;
+  command.add_flag("--tree", options.tree, "Show the call tree");
+  add_parsed(
+      command, "--callers", "FUNCTION", [&](const std::string& text) { options.callers = parse_name(text); },
+      "Show what calls this function, and what it calls");
+  add_parsed(
+      command, "--lines", "FUNCTION", [&](const std::string& text) { options.lines = parse_name(text); },
+      "Show this function's source, with the cost of each line");
+  add_repeated(
+      command, "--source-dir", "DIR",
+      [&](const std::string& text) { options.source_dirs.push_back(parse_folder(text)); },
+      "Look under DIR for the source that --lines shows; repeatable");
+  add_choice(command, "--sort", options.order, {"self", "total"}, "The order of functions (default: self)");
+  add_parsed(
+      command, "-n,--limit", "N", [&](const std::string& text) { options.limit = parse_count(text); },
+      "Rows in each table, or 0 for all (default: 20; all in JSON)");
+  add_parsed(
+      command, "--min-percent", "P", [&](const std::string& text) { options.min_percent = parse_percent(text); },
+      "Leave smaller branches out of the tree (default: 0.5)");
+  command.add_flag("--json", options.json, "Print JSON");
+  add_selection(command, options.selection);
+}
+
+void add_export_command(CLI::App& app) {
+  const auto [command, options] = add_command(app, "export", "Write a recording for another tool", run_export);
+  add_choice(command, "-f,--format", options.format, {"folded", "pprof"}, "Stacks for flame graphs, or a pprof profile")
+      ->required();
+  command.add_option("-o,--output", options.output, "Where to write (default: standard output)")->type_name("OUT");
+  add_selection(command, options.selection);
+}
+
+void add_info_command(CLI::App& app) {
+  const auto [command, options] = add_command(app, "info", "Show how a recording was made and how it went", run_info);
+  command.add_flag("--json", options.json, "Print JSON");
+}
+
+void add_symbolize_command(CLI::App& app) {
+  const auto [command, options] = add_command(app, "symbolize", "Add names to a recording", run_symbolize);
+  command.add_option("-o,--output", options.output, "Write a named copy, and leave FILE as it is")->type_name("OUT");
+}
+
+int explain_usage(const CLI::App& app, const CLI::ParseError& error) {
+  if (error.get_exit_code() == 0) return app.exit(error);
+  if (!app.get_subcommands().empty()) {
+    say(error.what());
+    say("For the options: strobo " + app.get_subcommands().front()->get_name() + " --help");
+    return kUsageError;
+  }
+  if (!app.remaining().empty()) say("'" + app.remaining().front() + "' is not a command");
+  std::fputs(app.help().c_str(), stderr);
+  return kUsageError;
+}
+
+int run(int argc, char** argv) {
   CLI::App app("A sampling profiler that lives inside the program it measures.", "strobo");
   app.set_version_flag("--version", "strobo " STROBO_VERSION);
   app.require_subcommand(1);
-  strobo::cli::add_record_command(app);
-  strobo::cli::add_doctor_command(app);
+  add_record_command(app);
+  add_report_command(app);
+  add_export_command(app);
+  add_info_command(app);
+  add_symbolize_command(app);
+  add_doctor_command(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error);
+    return explain_usage(app, error);
   }
   return 0;
-} catch (const strobo::cli::Exit& exit) {
+}
+
+}  // namespace
+}  // namespace strobo::cli
+
+int main(int argc, char** argv) try { return strobo::cli::run(argc, argv); } catch (const strobo::cli::Exit& exit) {
   return exit.status;
+} catch (const std::bad_alloc&) {
+  std::fputs("strobo: out of memory\n", stderr);
+  return 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "strobo: %s\n", strobo::cli::printable_lines(error.what()).c_str());
   return 1;

@@ -2,13 +2,79 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <stdexcept>
+
+#include "cli/caveats.h"
+#include "cli/reading.h"
+#include "cli/table.h"
 #include "cli/text.h"
+#include "cli/units.h"
+#include "profile/tables.h"
 
 namespace strobo::cli {
+namespace {
 
-void finish_recording(const std::string& path, const std::vector<std::string>& /*symbol_dirs*/,
-                      const std::vector<std::string>& /*held_files*/) {
-  fmt::print(stderr, "strobo: wrote {}\n", shell_quoted(path));
+using profile::Metric;
+
+// A program that hardly ran has its story in where it waited.
+Metric telling_metric(const profile::Recording& recording, const profile::Statistics& statistics) {
+  const bool mostly_waited = statistics.cpu_ns < recording.duration_ns() / 20;
+  return mostly_waited && statistics.wall_ns > statistics.cpu_ns ? Metric::kWall : Metric::kCpu;
+}
+
+std::string hottest_functions(const profile::Profile& profile) {
+  constexpr size_t kShown = 5;
+  constexpr size_t kWidestLog = 160;
+  const std::vector<profile::FunctionCost> costs = function_costs(profile);
+  const uint64_t total = profile.total();
+  if (total == 0) return "";
+  Table table(
+      {{profile.metric() == Metric::kCpu ? "CPU" : "Wall"}, {""}, {"Module", Table::Align::kLeft}, {"Function"}});
+  for (const profile::FunctionCost& cost : std::span(costs).first(std::min(costs.size(), kShown))) {
+    if (cost.self == 0) break;
+    const profile::Function& function = profile.functions()[cost.function];
+    table.add_row({format_share(cost.self, total), format_duration(cost.self), std::string(function.module),
+                   std::string(function.name)});
+  }
+  Style style = Style::of(stderr);
+  style.width = std::min(style.width, kWidestLog);
+  return table.render(style);
+}
+
+void print_summary(const profile::Recording& recording, const std::string& path) {
+  const profile::Statistics statistics = profile::statistics_of(recording);
+  const profile::Profile profile(recording, telling_metric(recording, statistics));
+  say(fmt::format("Recorded {} in {}: {} of CPU time in {}{}.", format_count(statistics.samples, "sample", "samples"),
+                  format_duration(recording.duration_ns()), format_duration(statistics.cpu_ns),
+                  format_count(statistics.threads, "thread", "threads"),
+                  statistics.processes > 1 ? fmt::format(" of {} processes", format_count(statistics.processes)) : ""));
+  std::fputs(hottest_functions(profile).c_str(), stderr);
+  for (const std::string& caveat : caveats_of(recording, statistics)) say(caveat);
+  if (statistics.samples == 0 && statistics.threads != 0 && profile.metric() == Metric::kCpu) {
+    say("The command ran too briefly for a sample: give it more work, or raise --rate.");
+  }
+  if (const auto hint = missing_names_hint(profile, path)) say(*hint);
+  say(fmt::format("Next: strobo report {}{}", path_argument(path),
+                  profile.metric() == Metric::kWall ? " --metric wall" : ""));
+}
+
+}  // namespace
+
+void finish_recording(const std::string& path, const std::vector<std::string>& symbol_dirs,
+                      const std::vector<std::string>& held_files) try {
+  profile::RecordingFile file(path);
+  find_names(file.recording(), symbol_dirs, held_files);
+  try {
+    file.save(path);
+  } catch (const std::runtime_error& error) {
+    say(fmt::format("The names were not stored ({}). To store them later: strobo symbolize {}", error.what(),
+                    path_argument(path)));
+  }
+  print_summary(file.recording(), path);
+} catch (const std::exception& error) {
+  // The command's exit status must still pass through.
+  say(fmt::format("The recording was written, but cannot be summarised: {}", error.what()));
 }
 
 }  // namespace strobo::cli

@@ -48,13 +48,22 @@ std::string shell_quoted(std::string_view word) {
   return printable(quoted + "'");
 }
 
+std::string path_argument(std::string_view path) {
+  return shell_quoted(std::string(path.starts_with('-') ? "./" : "").append(path));
+}
+
+std::vector<std::string_view> split_arguments(std::string_view arguments) {
+  std::vector<std::string_view> words;
+  while (!arguments.empty()) {
+    words.push_back(arguments.substr(0, arguments.find('\0')));
+    arguments.remove_prefix(std::min(arguments.size(), words.back().size() + 1));
+  }
+  return words;
+}
+
 std::string command_line(std::string_view arguments) {
   std::string line;
-  while (!arguments.empty()) {
-    const std::string_view word = arguments.substr(0, arguments.find('\0'));
-    line += (line.empty() ? "" : " ") + shell_quoted(word);
-    arguments.remove_prefix(std::min(arguments.size(), word.size() + 1));
-  }
+  for (const std::string_view word : split_arguments(arguments)) line += (line.empty() ? "" : " ") + shell_quoted(word);
   return line;
 }
 

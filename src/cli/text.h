@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "profile/text.h"
 
@@ -18,7 +19,13 @@ std::string printable_lines(std::string_view text);
 // As a shell needs it to read one word. The result is printable.
 std::string shell_quoted(std::string_view word);
 
-// Arguments that are each ended by a zero byte, as one would type them.
+// The same, for a path that must not pass for an option.
+std::string path_argument(std::string_view path);
+
+// Arguments that are each ended by a zero byte.
+std::vector<std::string_view> split_arguments(std::string_view arguments);
+
+// The same, as one would type them.
 std::string command_line(std::string_view arguments);
 
 // Printable `text` within `width` characters, with its middle left out if need be.

@@ -1,11 +1,12 @@
 #include "cli/units.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <filesystem>
 #include <initializer_list>
 #include <optional>
 #include <stdexcept>
@@ -24,10 +25,22 @@ struct Quantity {
   std::string unit;  // In lower case.
 };
 
+// Text that was pasted, or read from a file, brings no-break spaces, line ends and byte order marks.
 std::string_view trimmed(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
+  for (size_t size = 0; size != text.size();) {
+    size = text.size();
+    for (const std::string_view space : {" ", "\t", "\r", "\n", "\u00a0", "\u2009", "\u202f", "\u200b", "\ufeff"}) {
+      if (text.starts_with(space)) text.remove_prefix(space.size());
+      if (text.ends_with(space)) text.remove_suffix(space.size());
+    }
+  }
   return text;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return lower;
 }
 
 std::optional<Quantity> split(std::string_view text) {
@@ -36,9 +49,7 @@ std::optional<Quantity> split(std::string_view text) {
   const auto [end, error] = std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), number);
   if (error != std::errc() || !std::isfinite(number) || std::signbit(number)) return std::nullopt;
   const size_t digits = end - text.data();
-  std::string unit(trimmed(text.substr(digits)));
-  for (char& letter : unit) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return Quantity{number, text.substr(0, digits), unit};
+  return Quantity{number, text.substr(0, digits), lower_case(trimmed(text.substr(digits)))};
 }
 
 std::optional<double> scaled(const std::optional<Quantity>& quantity, std::initializer_list<Unit> units) {
@@ -70,11 +81,11 @@ uint64_t parse_duration_ns(std::string_view text) {
     throw std::runtime_error(fmt::format("the duration '{0}' needs a unit: write {0}s or {0}ms", quantity->digits));
   }
   const std::optional<double> ns = scaled(quantity, {{{"ns"}, 1},
-                                                     {{"us", "\u00b5s", "\u03bcs"}, 1e3},
-                                                     {{"ms"}, 1e6},
-                                                     {{"s", "sec"}, 1e9},
-                                                     {{"m", "min"}, 60e9},
-                                                     {{"h"}, 3600e9}});
+                                                     {{"us", "usec", "\u00b5s", "\u03bcs"}, 1e3},
+                                                     {{"ms", "msec"}, 1e6},
+                                                     {{"s", "sec", "secs", "second", "seconds"}, 1e9},
+                                                     {{"m", "min", "mins", "minute", "minutes"}, 60e9},
+                                                     {{"h", "hour", "hours"}, 3600e9}});
   if (!ns) throw std::runtime_error(fmt::format("'{}' is not a duration such as 100us, 0.5ms, 2s, 5min or 1h", text));
   return whole(*ns, text);
 }
@@ -93,6 +104,46 @@ double parse_rate_hz(std::string_view text) {
     throw std::runtime_error(fmt::format("'{}' is not a rate such as 1000, 99Hz or 10kHz", text));
   }
   return *hz;
+}
+
+uint64_t parse_count(std::string_view text) {
+  const std::optional<double> count = scaled(split(text), {{{""}, 1}});
+  if (!count || *count != std::floor(*count)) throw std::runtime_error(fmt::format("'{}' is not a whole number", text));
+  return whole(*count, text);
+}
+
+double parse_percent(std::string_view text) {
+  const std::optional<double> percent = scaled(split(text), {{{"", "%"}, 1}});
+  if (!percent || *percent > 100) throw std::runtime_error(fmt::format("'{}' is not a percentage from 0 to 100", text));
+  return *percent;
+}
+
+std::string parse_name(std::string_view text) {
+  if (trimmed(text).empty()) throw std::runtime_error("the name is empty");
+  return std::string(trimmed(text));
+}
+
+std::vector<std::string> parse_list(std::string_view text) {
+  std::vector<std::string> names;
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = std::min(text.find(',', start), text.size());
+    if (const std::string_view name = trimmed(text.substr(start, end - start)); !name.empty()) names.emplace_back(name);
+    start = end + 1;
+  }
+  if (names.empty()) throw std::runtime_error(fmt::format("'{}' is not a list of names such as render,io", text));
+  return names;
+}
+
+size_t parse_choice(std::string_view text, const std::vector<std::string>& words) {
+  const auto word = std::ranges::find(words, lower_case(trimmed(text)));
+  if (word == words.end()) throw std::runtime_error(fmt::format("'{}' is not one of {}", text, fmt::join(words, ", ")));
+  return word - words.begin();
+}
+
+std::string parse_folder(const std::string& text) {
+  std::error_code error;
+  if (std::filesystem::is_directory(text, error)) return text;
+  throw std::runtime_error(fmt::format("{}: {}", text, error ? error.message() : "not a folder"));
 }
 
 std::string format_duration(uint64_t ns) {

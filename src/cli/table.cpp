@@ -1,0 +1,54 @@
+#include "cli/table.h"
+
+#include <algorithm>
+
+#include "cli/text.h"
+
+namespace strobo::cli {
+namespace {
+
+constexpr std::string_view kGap = "  ";
+constexpr size_t kWidestInnerCell = 40;
+constexpr size_t kNarrowestLastCell = 32;
+
+}  // namespace
+
+Table::Table(const std::vector<Column>& columns) : rows_(1), leads_(1) {
+  for (const Column& column : columns) {
+    aligns_.push_back(column.align);
+    rows_.front().emplace_back(column.title);
+  }
+}
+
+void Table::add_row(std::vector<std::string> cells, std::string lead) {
+  for (std::string& cell : cells) {
+    cell = printable(cell);
+    if (&cell != &cells.back()) cell = shortened(cell, kWidestInnerCell);
+  }
+  rows_.push_back(std::move(cells));
+  leads_.push_back(std::move(lead));
+}
+
+std::string Table::render(const Style& style) const {
+  std::vector<size_t> widths(aligns_.size() - 1);
+  for (const std::vector<std::string>& row : rows_) {
+    for (size_t i = 0; i < widths.size(); ++i) widths[i] = std::max(widths[i], text_width(row[i]));
+  }
+
+  std::string text;
+  for (const std::vector<std::string>& row : rows_) {
+    std::string line(kGap);
+    for (size_t i = 0; i < widths.size(); ++i) {
+      const std::string padding(widths[i] - text_width(row[i]), ' ');
+      line.append(aligns_[i] == Align::kLeft ? row[i] + padding : padding + row[i]).append(kGap);
+    }
+    line += leads_[&row - rows_.data()];
+    const size_t room = style.width - std::min(style.width, text_width(line));
+    line += shortened(row.back(), std::max(room, kNarrowestLastCell));
+    line.erase(line.find_last_not_of(' ') + 1);
+    text.append(&row == &rows_.front() ? style.dim(line) : line).append(1, '\n');
+  }
+  return text;
+}
+
+}  // namespace strobo::cli

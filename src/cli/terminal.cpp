@@ -1,0 +1,50 @@
+#include "cli/terminal.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "cli/text.h"
+#include "profile/output_file.h"
+
+namespace strobo::cli {
+namespace {
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::string with_attribute(std::string_view attribute, std::string_view text) {
+  return std::string("\x1b[").append(attribute).append("m").append(text).append("\x1b[0m");
+}
+
+}  // namespace
+
+Style Style::of(std::FILE* stream) {
+  if (!is_terminal(stream)) return {};
+  constexpr size_t kUsualWidth = 80;
+  winsize size{};
+  const bool known = ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col != 0;
+  return {.width = known ? size.ws_col : kUsualWidth,
+          .emphasis = variable("NO_COLOR").empty() && variable("TERM") != "dumb"};
+}
+
+std::string Style::bold(std::string_view text) const {
+  return emphasis ? with_attribute("1", text) : std::string(text);
+}
+
+std::string Style::dim(std::string_view text) const { return emphasis ? with_attribute("2", text) : std::string(text); }
+
+bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
+
+void print_result(std::string_view text) {
+  profile::OutputFile out("-");
+  out.write(text);
+  out.commit();
+}
+
+void say(std::string_view sentence) { std::fprintf(stderr, "strobo: %s\n", printable(sentence).c_str()); }
+
+}  // namespace strobo::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdio>
+#include <limits>
+#include <string>
+#include <string_view>
+
+namespace strobo::cli {
+
+// How text should look on a stream. The default suits a file or a pipe: plain, with nothing shortened.
+struct Style {
+  size_t width = std::numeric_limits<size_t>::max();
+  bool emphasis = false;
+
+  static Style of(std::FILE* stream);
+
+  std::string bold(std::string_view text) const;
+  std::string dim(std::string_view text) const;
+};
+
+bool is_terminal(std::FILE* stream);
+
+// Throws if standard output cannot take it all.
+void print_result(std::string_view text);
+
+// One line on stderr, after "strobo: ". It is made printable here, and a failure to write is ignored.
+void say(std::string_view sentence);
+
+}  // namespace strobo::cli

@@ -1,0 +1,208 @@
+// The messages and their field numbers are those of pprof's profile.proto.
+#include <algorithm>
+#include <array>
+#include <protozero/pbf_writer.hpp>
+#include <ranges>
+#include <string>
+#include <vector>
+
+#include "export/export.h"
+#include "export/gzip.h"
+#include "profile/limits.h"
+#include "profile/text.h"
+
+namespace strobo::exports {
+namespace {
+
+using profile::Metric;
+using profile::StackTree;
+using protozero::pbf_writer;
+
+// clang-format off
+struct ProfileField {
+  enum { kSampleType = 1, kSample, kMapping, kLocation, kFunction, kString, kTime = 9, kDuration, kPeriodType, kPeriod,
+         kDefaultSampleType = 14 };
+};
+struct ValueTypeField { enum { kType = 1, kUnit }; };
+struct SampleField { enum { kLocations = 1, kValues, kLabel }; };
+struct LabelField { enum { kKey = 1, kText }; };
+struct MappingField {
+  enum { kId = 1, kLimit = 3, kFile = 5, kBuildId, kHasFunctions, kHasFiles, kHasLines, kHasInlineFrames };
+};
+struct LocationField { enum { kId = 1, kMapping, kAddress, kLine }; };
+struct LineField { enum { kFunction = 1, kLine }; };
+struct FunctionField { enum { kId = 1, kName, kFile = 4 }; };
+// clang-format on
+
+constexpr std::array kMetrics = {Metric::kSamples, Metric::kCpu, Metric::kWall};
+constexpr size_t kPieceSize = 256 << 10;
+
+class PprofWriter {
+ public:
+  PprofWriter(const profile::Profile& profile, const Sink& sink)
+      : profile_(profile), recording_(profile.recording()), gzip_(sink), used_(recording_.locations.size()) {}
+
+  void write() {
+    check_size();
+    for (const Metric metric : kMetrics) write_value_type(ProfileField::kSampleType, metric);
+    for (const profile::Row& row : profile_.rows()) write_sample(row);
+    write_mappings();
+    for (uint32_t location = 0; location < used_.size(); ++location) {
+      if (used_[location]) write_location(location);
+    }
+    write_value_type(ProfileField::kPeriodType, Metric::kCpu);
+    pbf_writer out(buffer_);
+    out.add_uint64(ProfileField::kPeriod, recording_.session.interval_ns);
+    out.add_uint64(ProfileField::kTime, recording_.unix_start_time() + profile_.from_ns());
+    out.add_uint64(ProfileField::kDuration, profile_.to_ns() - profile_.from_ns());
+    out.add_uint32(ProfileField::kDefaultSampleType, text(metric_name(profile_.metric())));
+    for (uint32_t i = 0; i < strings_.size(); ++i) {
+      pbf_writer(buffer_).add_string(ProfileField::kString, profile::printable(strings_[i]));
+      pass_on();
+    }
+    gzip_.write(buffer_);
+    gzip_.finish();
+  }
+
+ private:
+  uint32_t text(std::string_view text) { return strings_.intern(text); }
+
+  // A message is its fields one after another, so it can go out in pieces between them.
+  void pass_on() {
+    if (buffer_.size() < kPieceSize) return;
+    gzip_.write(buffer_);
+    buffer_.clear();
+  }
+
+  void check_size() const {
+    const StackTree& stacks = recording_.stacks;
+    std::vector<uint32_t> depths(stacks.size());
+    for (uint32_t node = 1; node < stacks.size(); ++node) depths[node] = depths[stacks.parent(node)] + 1;
+    profile::Budget frames(profile::kMaxExportedFrames,
+                           "the export would have over 250 million frames; narrow it with a filter");
+    for (const profile::Row& row : profile_.rows()) frames.spend(depths[row.stack]);
+  }
+
+  void write_value_type(int field, Metric metric) {
+    pbf_writer out(buffer_);
+    pbf_writer type(out, field);
+    type.add_uint32(ValueTypeField::kType, text(metric_name(metric)));
+    type.add_uint32(ValueTypeField::kUnit, text(metric == Metric::kSamples ? "count" : "nanoseconds"));
+  }
+
+  // Waits are labels and not frames, so that pprof's self time is that of `strobo report`.
+  const std::string& labels_of(uint32_t activity_index) {
+    const auto [entry, is_new] = labels_.try_emplace(activity_index);
+    if (!is_new) return entry->second;
+    pbf_writer out(entry->second);
+    const auto add = [&](std::string_view key, std::string_view value) {
+      pbf_writer label(out, SampleField::kLabel);
+      label.add_uint32(LabelField::kKey, text(key));
+      label.add_uint32(LabelField::kText, text(value));
+    };
+    const profile::Activity& activity = recording_.activities[activity_index];
+    const profile::Thread& thread = recording_.threads[activity.thread];
+    add("thread_name", thread.name);
+    add("thread_id", std::to_string(thread.tid));
+    add("process_name", recording_.processes[thread.process].name());
+    add("process_id", std::to_string(recording_.processes[thread.process].pid));
+    add("state", state_name(recording_, activity));
+    return entry->second;
+  }
+
+  void write_sample(const profile::Row& row) {
+    const StackTree& stacks = recording_.stacks;
+    locations_.clear();
+    for (uint32_t node = row.stack; node != StackTree::kRoot; node = stacks.parent(node)) {
+      used_[stacks.frame(node)] = true;
+      locations_.push_back(stacks.frame(node) + 1);
+    }
+    std::array<uint64_t, kMetrics.size()> values{};
+    std::ranges::transform(kMetrics, values.begin(), [&](Metric metric) { return profile_.weight(row, metric); });
+
+    sample_ = labels_of(row.activity);
+    pbf_writer sample(sample_);
+    sample.add_packed_uint32(SampleField::kLocations, locations_.begin(), locations_.end());
+    sample.add_packed_uint64(SampleField::kValues, values.begin(), values.end());
+    pbf_writer(buffer_).add_message(ProfileField::kSample, sample_);
+    pass_on();
+  }
+
+  // Processes load a binary at different places, so addresses are those in its file. The executable comes first.
+  void write_mappings() {
+    std::vector<uint64_t> limits(recording_.binaries.size());
+    for (const profile::Location& location : recording_.locations) {
+      if (location.binary != profile::kNone) {
+        limits[location.binary] = std::max(limits[location.binary], location.address + 1);
+      }
+    }
+    const std::string_view executable = recording_.processes.empty() ? "" : recording_.processes.front().executable;
+    for (const bool executables : {true, false}) {
+      for (uint32_t i = 0; i < limits.size(); ++i) {
+        if ((recording_.binaries[i].paths.front() == executable) == executables) write_mapping(i, limits[i]);
+      }
+    }
+  }
+
+  void write_mapping(uint32_t index, uint64_t limit) {
+    const profile::Binary& binary = recording_.binaries[index];
+    pbf_writer out(buffer_);
+    pbf_writer mapping(out, ProfileField::kMapping);
+    mapping.add_uint32(MappingField::kId, index + 1);
+    mapping.add_uint64(MappingField::kLimit, limit);
+    mapping.add_uint32(MappingField::kFile, text(binary.paths.front()));
+    mapping.add_uint32(MappingField::kBuildId, text(profile::to_hex(binary.build_id)));
+    // Otherwise pprof would look for names of its own, in whatever is now at that path.
+    for (const int field : {MappingField::kHasFunctions, MappingField::kHasFiles, MappingField::kHasLines,
+                            MappingField::kHasInlineFrames}) {
+      mapping.add_bool(field, true);
+    }
+  }
+
+  // With no system name, pprof shows the name as it is.
+  uint32_t function_id(const profile::Frame& frame) {
+    const auto [entry, is_new] =
+        functions_.try_emplace(profile::pack(frame.function, frame.file), functions_.size() + 1);
+    if (is_new) {
+      pbf_writer out(buffer_);
+      pbf_writer function(out, ProfileField::kFunction);
+      function.add_uint32(FunctionField::kId, entry->second);
+      function.add_uint32(FunctionField::kName, text(profile_.functions()[frame.function].name));
+      function.add_uint32(FunctionField::kFile, text(recording_.texts[frame.file]));
+    }
+    return entry->second;
+  }
+
+  void write_location(uint32_t index) {
+    const profile::Location& location = recording_.locations[index];
+    std::string message;
+    pbf_writer out(message);
+    out.add_uint32(LocationField::kId, index + 1);
+    if (location.binary != profile::kNone) out.add_uint32(LocationField::kMapping, location.binary + 1);
+    out.add_uint64(LocationField::kAddress, location.address);
+    for (const profile::Frame& frame : std::views::reverse(profile_.functions().at(index))) {
+      pbf_writer line(out, LocationField::kLine);
+      line.add_uint32(LineField::kFunction, function_id(frame));
+      line.add_uint32(LineField::kLine, frame.line);
+    }
+    pbf_writer(buffer_).add_message(ProfileField::kLocation, message);
+    pass_on();
+  }
+
+  const profile::Profile& profile_;
+  const profile::Recording& recording_;
+  GzipWriter gzip_;
+  std::string buffer_;
+  profile::TextTable strings_;
+  std::vector<bool> used_;  // For each location.
+  profile::NumberMap<uint32_t> functions_;
+  profile::NumberMap<std::string> labels_;  // Encoded, for each activity.
+  std::vector<uint32_t> locations_;
+  std::string sample_;
+};
+
+}  // namespace
+
+void write_pprof(const profile::Profile& profile, const Sink& sink) { PprofWriter(profile, sink).write(); }
+
+}  // namespace strobo::exports

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "profile/profile.h"
+#include "profile/stack_tree.h"
+
+namespace strobo::profile {
+
+// A profile's stacks as functions, the inlined ones included.
+class CallTree {
+ public:
+  // Whether a waiting thread has one more frame, which says why it waits.
+  enum class Waits : uint8_t { kInFunction, kAsLeaf };
+
+  CallTree(const Profile& profile, Waits waits);
+
+  const StackTree& nodes() const { return nodes_; }
+
+  // The node for one of Profile::rows(), by index; the root for a row that has no weight.
+  uint32_t node_of(size_t row) const { return row_nodes_[row]; }
+
+  WeightedTree weighted() const { return {nodes_, self_}; }
+
+ private:
+  StackTree nodes_;
+  std::vector<uint32_t> row_nodes_;
+  std::vector<uint64_t> self_;
+};
+
+// The recording's own tree of locations, weighted by the profile.
+WeightedTree weigh_stacks(const Profile& profile);
+
+}  // namespace strobo::profile

@@ -1,0 +1,22 @@
+// The first pass over a file: every record but the samples, which cannot be placed until all modules are known.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "profile/block_reader.h"
+#include "profile/module_map.h"
+#include "profile/recording_builder.h"
+
+namespace strobo::profile {
+
+struct Definitions {
+  std::vector<ModuleMap> modules;  // For each process.
+  uint64_t horizon = 0;
+  uint64_t sample_count = 0;
+  uint64_t sample_bytes = 0;
+};
+
+Definitions read_definitions(const BlockReader& blocks, RecordingBuilder& builder);
+
+}  // namespace strobo::profile

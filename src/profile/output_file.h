@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdio>
+#include <string>
+#include <string_view>
+
+namespace strobo::profile {
+
+// A file that takes the place of whatever is at its path only once all of it is written, or else standard output.
+// Every failure throws std::runtime_error.
+class OutputFile {
+ public:
+  // "-" is standard output. A device or a pipe is written to directly.
+  explicit OutputFile(const std::string& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  // For a copy that must be no easier to read than the file at `path`.
+  void copy_permissions(const std::string& path);
+
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::string name_;
+  std::string target_;
+  std::string temporary_;  // Empty when writing directly.
+  std::FILE* file_ = nullptr;
+};
+
+}  // namespace strobo::profile

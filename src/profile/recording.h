@@ -1,0 +1,137 @@
+// Everything that a recording says, in memory. Its parts refer to each other by index.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "format/records.h"
+#include "format/sample.h"
+#include "profile/stack_tree.h"
+#include "profile/text_table.h"
+
+namespace strobo::profile {
+
+constexpr uint32_t kNone = std::numeric_limits<uint32_t>::max();
+
+struct FileState {
+  uint64_t bytes = 0;
+  uint64_t names_bytes = 0;
+  bool cut = false;
+  bool has_names = false;  // All of them, not just some before a cut or damage.
+  uint64_t damaged_blocks = 0;
+  uint64_t damaged_records = 0;  // In sound blocks: the program may have overwritten its buffer.
+};
+
+// One process image: `exec` begins another with the same pid.
+struct Process {
+  uint32_t pid = 0;
+  uint32_t parent_pid = 0;
+  std::string_view executable;
+  std::string_view command;
+  format::Health health;
+
+  std::string_view name() const;
+};
+
+struct Thread {
+  uint32_t process = 0;
+  uint32_t tid = 0;
+  bool is_main = false;
+  uint64_t named_at = 0;
+  std::string_view name;  // Never empty.
+};
+
+// The best that was found to name a binary from. Stored in files, in rising order of worth.
+enum class Coverage : uint8_t { kNotLookedUp = 0, kMissing = 1, kChanged = 2, kStripped = 3, kSymbols = 4, kLines = 5 };
+
+// An executable or library file, however many processes loaded it and from wherever.
+struct Binary {
+  std::vector<std::string_view> paths;  // At least one.
+  std::string_view build_id;
+  uint64_t file_size = 0;  // These two are zero where there is a build id.
+  uint64_t file_modified = 0;
+  Coverage coverage = Coverage::kNotLookedUp;
+
+  std::string_view name() const;
+};
+
+// What an address was named from. Stored in files, in rising order of worth.
+enum class Origin : uint8_t { kUnnamed = 0, kUnwindRange = 1, kSymbol = 2, kDebugInfo = 3 };
+
+struct SourceFrame {
+  uint32_t name = 0;  // In Recording::texts, as is `file`.
+  uint32_t file = 0;
+  uint32_t line = 0;  // Zero if unknown.
+};
+
+// An instruction that is on some stack.
+struct Location {
+  uint32_t binary = kNone;
+  Origin origin = Origin::kUnnamed;
+  uint64_t address = 0;             // In the binary's file; in memory if there is no binary.
+  std::vector<SourceFrame> frames;  // The real function, then those inlined into it. Empty if unnamed.
+};
+
+// The first locations of every recording stand for no instruction.
+enum Marker : uint32_t { kCutStack, kOmittedFrames, kUnsampled, kStartUp, kStackUnavailable, kUnknownFrame };
+
+// What many samples have in common.
+struct Activity {
+  uint32_t thread = 0;
+  uint32_t wait = 0;  // In Recording::texts.
+  format::ThreadState state = format::ThreadState::kRunning;
+  format::StackEnd end = format::StackEnd::kWhole;  // May be a value that has no name.
+  bool has_own_stack = false;
+  bool shortened = false;  // The middle of the stack was left out.
+
+  bool is_running() const { return state == format::ThreadState::kRunning; }
+
+  // As opposed to an interval that was measured.
+  bool is_sample() const { return is_running() && has_own_stack; }
+};
+
+// One entry a sample in each column, in the file's order. A sample covers the `duration` that ends at its `time`.
+struct Samples {
+  std::vector<uint64_t> time;
+  std::vector<uint64_t> duration;
+  std::vector<uint32_t> activity;
+  std::vector<uint32_t> stack;  // Never the empty one.
+
+  size_t size() const { return time.size(); }
+};
+
+struct Recording {
+  TextTable texts;  // Every string_view in a recording points here.
+  FileState file;
+  format::Session session;
+  std::optional<format::SessionEnd> end;
+  uint64_t start_time = 0;  // The session's, or a ring's horizon.
+  uint64_t end_time = 0;
+  std::vector<std::string_view> notices;
+  std::vector<Process> processes;
+  std::vector<Thread> threads;
+  std::vector<Binary> binaries;
+  std::vector<Location> locations;
+  std::vector<Activity> activities;
+  StackTree stacks;  // Its frames are locations.
+  Samples samples;
+
+  uint64_t duration_ns() const { return end_time - start_time; }
+  uint64_t unix_start_time() const { return session.unix_time + (start_time - session.time); }
+};
+
+// Throws std::runtime_error for what is not a recording, has a newer format or is past a limit. A cut or damaged file
+// gives what is left of it, and Recording::file says so.
+Recording parse_recording(std::string_view file);
+
+// "running", "runnable", "blocked: futex" or "blocked".
+std::string state_name(const Recording& recording, const Activity& activity);
+
+// "libc.so.6+0x271c0".
+std::string address_name(const Binary& binary, uint64_t address);
+
+}  // namespace strobo::profile

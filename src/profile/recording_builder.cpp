@@ -1,0 +1,62 @@
+#include "profile/recording_builder.h"
+
+namespace strobo::profile {
+
+RecordingBuilder::RecordingBuilder(Recording& recording) : recording_(recording) {
+  // In the order of Marker.
+  for (const char* name : {"[cut stack]", "[omitted frames]", "[unsampled]", "[process start-up]",
+                           "[stack unavailable]", "[unknown frame]"}) {
+    recording_.locations.push_back({.frames = {{.name = text(name)}}});
+  }
+}
+
+template <typename Index, typename Entry>
+uint32_t RecordingBuilder::intern(Index& index, const typename Index::key_type& key, std::vector<Entry>& entries,
+                                  const Entry& entry) {
+  const auto [found, is_new] = index.try_emplace(key, entries.size());
+  if (is_new) {
+    charge(kEntrySize + sizeof(Entry));
+    entries.push_back(entry);
+  }
+  return found->second;
+}
+
+uint32_t RecordingBuilder::text(std::string_view text) {
+  const size_t known = recording_.texts.size();
+  const uint32_t id = recording_.texts.intern(text);
+  if (id == known) charge(kEntrySize + text.size());
+  return id;
+}
+
+uint32_t RecordingBuilder::process(uint32_t key) { return intern(processes_, key, recording_.processes, Process{}); }
+
+uint32_t RecordingBuilder::thread(uint32_t process, uint32_t key) {
+  return intern(threads_, pack(process, key), recording_.threads, Thread{.process = process});
+}
+
+uint32_t RecordingBuilder::binary(std::string_view path, std::string_view build_id, uint64_t file_size,
+                                  uint64_t file_modified) {
+  const uint32_t path_text = text(path.substr(0, kMaxNameSize));
+  const uint32_t id_text = text(build_id.substr(0, kMaxNameSize));
+  if (id_text != 0) file_size = file_modified = 0;
+  const Binary binary{.build_id = recording_.texts[id_text], .file_size = file_size, .file_modified = file_modified};
+  const uint32_t index =
+      intern(binaries_, {id_text, id_text == 0 ? path_text : 0, file_size, file_modified}, recording_.binaries, binary);
+  if (binary_paths_.try_emplace(pack(index, path_text)).second) {
+    charge(kEntrySize);
+    recording_.binaries[index].paths.push_back(recording_.texts[path_text]);
+  }
+  return index;
+}
+
+uint32_t RecordingBuilder::location(uint32_t binary, uint64_t address) {
+  return intern(locations_, {binary, address}, recording_.locations, Location{.binary = binary, .address = address});
+}
+
+uint32_t RecordingBuilder::activity(const Activity& activity) {
+  const uint32_t traits = static_cast<uint32_t>(activity.state) | static_cast<uint32_t>(activity.end) << 8 |
+                          uint32_t{activity.has_own_stack} << 16 | uint32_t{activity.shortened} << 17;
+  return intern(activities_, {pack(activity.thread, activity.wait), traits}, recording_.activities, activity);
+}
+
+}  // namespace strobo::profile

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string_view>
+#include <tuple>
+
+#include "format/records.h"
+#include "profile/hashing.h"
+#include "profile/limits.h"
+#include "profile/recording.h"
+
+namespace strobo::profile {
+
+// Gives each thing that a file mentions one entry in the recording, made at its first mention, and counts the memory.
+class RecordingBuilder {
+ public:
+  explicit RecordingBuilder(Recording& recording);
+
+  Recording& recording() { return recording_; }
+
+  uint32_t text(std::string_view text);
+  std::string_view keep(std::string_view text) { return recording_.texts[this->text(text)]; }
+
+  uint32_t process(uint32_t key);
+  uint32_t thread(uint32_t process, uint32_t key);
+  uint32_t binary(std::string_view path, std::string_view build_id, uint64_t file_size, uint64_t file_modified);
+  uint32_t location(uint32_t binary, uint64_t address);
+  uint32_t activity(const Activity& activity);
+
+  // For memory that is kept elsewhere.
+  void charge(uint64_t bytes) { memory_.spend(bytes); }
+
+  // About what an entry takes, with its index and the slack in both.
+  static constexpr uint64_t kEntrySize = 128;
+
+ private:
+  template <typename Index, typename Entry>
+  uint32_t intern(Index& index, const typename Index::key_type& key, std::vector<Entry>& entries, const Entry& entry);
+
+  Recording& recording_;
+  Budget memory_{kMaxDefinitionBytes, "its processes, threads, modules, addresses and names take over 384 MiB"};
+  NumberMap<uint32_t> processes_;
+  NumberMap<uint32_t> threads_;
+  std::map<std::tuple<uint32_t, uint32_t, uint64_t, uint64_t>, uint32_t> binaries_;
+  NumberMap<bool> binary_paths_;
+  PairMap<uint32_t> locations_;
+  PairMap<uint32_t> activities_;
+};
+
+}  // namespace strobo::profile

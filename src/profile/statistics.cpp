@@ -1,0 +1,118 @@
+#include "profile/statistics.h"
+
+#include <algorithm>
+
+namespace strobo::profile {
+namespace {
+
+using format::Source;
+using format::StackEnd;
+
+std::string_view cut_reason(StackEnd end) {
+  switch (end) {
+    case StackEnd::kNoUnwindInfo:
+      return "no_unwind_info";
+    case StackEnd::kUnreadable:
+      return "unreadable";
+    case StackEnd::kBadReturnAddress:
+      return "bad_return_address";
+    case StackEnd::kUnknownRegister:
+      return "unknown_register";
+    case StackEnd::kTooDeep:
+      return "too_deep";
+    default:
+      return "other";
+  }
+}
+
+void count_stacks(const Activity& activity, uint64_t count, StackCounts& counts) {
+  if (activity.shortened) counts.shortened += count;
+  if (activity.end == StackEnd::kWhole) {
+    counts.whole += count;
+  } else {
+    counts.cut += count;
+    counts.cut_reasons[cut_reason(activity.end)] += count;
+  }
+}
+
+void sum_health(const Recording& recording, const std::vector<uint64_t>& process_cpu_ns, Statistics& result) {
+  std::map<Source, uint64_t> source_cpu_ns;
+  for (size_t i = 0; i < recording.processes.size(); ++i) {
+    const format::Health& health = recording.processes[i].health;
+    if (health.source != Source::kAuto) source_cpu_ns[health.source] += process_cpu_ns[i];
+    for (const auto field :
+         {&format::Health::dropped_buffer_full, &format::Health::dropped_backed_off, &format::Health::dropped_busy,
+          &format::Health::handler_ns, &format::Health::helper_cpu_ns, &format::Health::startup_ns}) {
+      result.totals.*field += health.*field;
+    }
+  }
+  const auto most = std::ranges::max_element(source_cpu_ns, {}, [](const auto& entry) { return entry.second; });
+  result.source = most == source_cpu_ns.end() ? recording.session.source : most->first;
+  result.mixed_sources = source_cpu_ns.size() > 1;
+}
+
+std::vector<uint32_t> binaries_without_names(const Recording& recording) {
+  std::vector<bool> lacks_names(recording.binaries.size());
+  for (const Location& location : recording.locations) {
+    if (lacks_symbols(recording, location)) lacks_names[location.binary] = true;
+  }
+  std::vector<uint32_t> binaries;
+  for (uint32_t i = 0; i < lacks_names.size(); ++i) {
+    if (lacks_names[i]) binaries.push_back(i);
+  }
+  return binaries;
+}
+
+}  // namespace
+
+Statistics statistics_of(const Recording& recording) {
+  Statistics result{.processes = recording.processes.size(), .threads = recording.threads.size()};
+  const Samples& samples = recording.samples;
+  const uint64_t interval_ns = recording.session.interval_ns;
+  std::vector<uint64_t> counts(recording.activities.size());
+  std::vector<uint64_t> process_cpu_ns(recording.processes.size());
+  for (size_t i = 0; i < samples.size(); ++i) {
+    const Activity& activity = recording.activities[samples.activity[i]];
+    const uint64_t duration = samples.duration[i];
+    ++counts[samples.activity[i]];
+    result.wall_ns += duration;
+    if (!activity.is_running()) continue;
+    result.cpu_ns += duration;
+    process_cpu_ns[recording.threads[activity.thread].process] += duration;
+    if (!activity.has_own_stack) continue;
+    ++result.samples;
+    result.sampled_cpu_ns += duration;
+    if (duration - duration / 5 <= interval_ns) ++result.samples_on_time;
+  }
+  for (size_t i = 0; i < counts.size(); ++i) {
+    const Activity& activity = recording.activities[i];
+    if (!activity.has_own_stack) continue;
+    count_stacks(activity, counts[i], activity.is_running() ? result.stacks : result.waiting_stacks);
+  }
+
+  if (interval_ns != 0) result.rate_asked_hz = 1e9 / static_cast<double>(interval_ns);
+  if (result.sampled_cpu_ns != 0) {
+    result.rate_reached_hz = 1e9 * static_cast<double>(result.samples) / static_cast<double>(result.sampled_cpu_ns);
+  }
+  sum_health(recording, process_cpu_ns, result);
+  result.binaries_without_names = binaries_without_names(recording);
+  return result;
+}
+
+bool lacks_symbols(const Recording& recording, const Location& location) {
+  return location.binary != kNone && location.origin < Origin::kSymbol &&
+         recording.binaries[location.binary].coverage < Coverage::kSymbols;
+}
+
+std::string_view source_name(Source source) {
+  if (source == Source::kPerf) return "perf";
+  if (source == Source::kCpuTimer) return "cputimer";
+  return source == Source::kThread ? "thread" : "unknown";
+}
+
+std::string_view mode_name(format::Mode mode) {
+  if (mode == format::Mode::kWall) return "wall";
+  return mode == format::Mode::kCpu ? "cpu" : "unknown";
+}
+
+}  // namespace strobo::profile

@@ -1,0 +1,49 @@
+// How well a recording went: what was reached, lost and spent.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "profile/recording.h"
+
+namespace strobo::profile {
+
+struct StackCounts {
+  uint64_t whole = 0;
+  uint64_t cut = 0;
+  uint64_t shortened = 0;                            // Of either kind, with the middle left out.
+  std::map<std::string_view, uint64_t> cut_reasons;  // Such as "no_unwind_info".
+};
+
+struct Statistics {
+  format::Source source = format::Source::kAuto;  // Of the most CPU time; kAuto if unknown.
+  bool mixed_sources = false;
+  uint64_t processes = 0;  // One that called `exec` counts for each program it ran, as does its thread.
+  uint64_t threads = 0;
+  uint64_t samples = 0;
+  uint64_t cpu_ns = 0;
+  uint64_t wall_ns = 0;
+  uint64_t sampled_cpu_ns = 0;
+  uint64_t samples_on_time = 0;  // Those that weigh little more than the interval asked for.
+  double rate_asked_hz = 0;
+  double rate_reached_hz = 0;
+  StackCounts stacks;
+  StackCounts waiting_stacks;
+  format::Health totals;                         // Over all processes.
+  std::vector<uint32_t> binaries_without_names;  // Those that lack symbols for some address on a stack.
+};
+
+Statistics statistics_of(const Recording& recording);
+
+// Whether the location has no function's name, and its binary no symbol table that might have given one.
+bool lacks_symbols(const Recording& recording, const Location& location);
+
+// "perf", "cputimer", "thread" or "unknown".
+std::string_view source_name(format::Source source);
+
+// "wall", "cpu" or "unknown".
+std::string_view mode_name(format::Mode mode);
+
+}  // namespace strobo::profile
