@@ -11,57 +11,89 @@ bool holds(StackReader& stack, uint64_t slot, uint64_t expected) {
   return stack.read(slot, value) && value == expected;
 }
 
-bool is_intact(const Frame& frame, StackReader& stack, RuleFinder& rules) {
-  if ((frame.flags & Frame::kUnchecked) != 0 || !holds(stack, frame.sp - 8, frame.pc)) return false;
+// Passes over plain frames that are intact and whose sp is in `in_place`. A walk is a chain of loads that each wait
+// for the one before; these loads are independent, so they overlap.
+[[gnu::noinline]] size_t skip_intact(size_t i, const uint64_t* sps, const uint64_t* addresses, Range in_place) {
+  const uint64_t size = in_place.end - in_place.start;
+  while (sps[i] - in_place.start < size && load_word(sps[i] - 8) - 1 == addresses[i]) ++i;
+  return i;
+}
+
+}  // namespace
+
+bool FrameStore::is_intact(size_t index, uint64_t sp, StackReader& stack, RuleFinder& rules) const {
+  if (const uint64_t own = plain_sps_[index]; own != 0) return own > sp && holds(stack, own - 8, addresses_[index] + 1);
+  const Frame& frame = kept_[index];
+  if ((frame.flags & Frame::kUnchecked) != 0 || frame.sp <= sp || !holds(stack, frame.sp - 8, frame.pc)) return false;
   const uint64_t fp_slot = frame.sp + static_cast<uint64_t>(frame.fp_slot);
   if ((frame.flags & Frame::kUsesFp) != 0 && frame.fp_slot != 0 && !holds(stack, fp_slot, frame.fp)) return false;
   if (frame.sp_slot != 0 && !holds(stack, fp_slot + static_cast<uint64_t>(frame.sp_slot), frame.sp)) return false;
   return rules.still_loaded(frame.module);
 }
 
-}  // namespace
-
-// A walk is a chain of loads that each wait for the one before. These loads are independent, so they overlap.
-std::span<const Frame> FrameStore::verify_kept(uint64_t sp, StackReader& stack, RuleFinder& rules) const {
-  const Range mapped = stack.mapped();
-  const uint64_t mapped_end = mapped.contains(sp, 8) ? mapped.end : 0;
-  const uint64_t floor = sp + 7;
-  const Frame* frame = kept_;
-  for (const Frame* const end = kept_ + reusable_; frame != end && frame->sp > floor; ++frame) {
-    const bool is_plain = frame->sp_slot == 0 && (frame->flags & (Frame::kUnchecked | Frame::kUsesFp)) == 0;
-    if (is_plain && frame->module == 0 && frame->sp < mapped_end) [[likely]] {
-      if (load_word(frame->sp - 8) != frame->pc) break;
-    } else if (!is_intact(*frame, stack, rules)) {
-      break;
-    }
+void FrameStore::verify_kept(uint64_t sp, StackReader& stack, RuleFinder& rules) {
+  verified_ = joined_ = 0;
+  if (!reusable_) return;
+  const Range in_place = stack.mapped().contains(sp, 8) ? Range{sp + 8, stack.mapped().end} : Range{};
+  // The leaf is neither plain nor intact, so it ends both loops.
+  size_t i = 0;
+  for (;; ++i) {
+    if (plain_sps_[i] != 0) i = skip_intact(i, plain_sps_, addresses_, in_place);
+    if (!is_intact(i, sp, stack, rules)) break;
   }
-  return {kept_, frame};
+  verified_ = i;
 }
 
-size_t FrameStore::finish(size_t reused, size_t written, size_t count, bool reached_root) {
+bool FrameStore::join(const Frame& frame, size_t count) {
+  while (next_kept_sp() < frame.sp) --verified_;
+  if (verified_ == 0 || (frame.flags & Frame::kUnchecked) != 0) return false;
+  const size_t index = verified_ - 1;
+  if (kept_sp(index) != frame.sp || addresses_[index] != frame.address()) return false;
+  const bool uses_fp = depends_on_fp(index);
+  if (uses_fp && kept_[index].fp != frame.fp) return false;
+  if (count + verified_ > max_frames_) {
+    verified_ = 0;
+    return false;
+  }
+  // The callee is new, and may keep this frame's registers in other slots.
+  const bool is_plain = !uses_fp && frame.is_plain();
+  plain_sps_[index] = is_plain ? frame.sp : 0;
+  if (!is_plain) kept_[index] = frame;
+  if (uses_fp) kept_[index].flags |= Frame::kUsesFp;
+  joined_ = verified_;
+  return true;
+}
+
+size_t FrameStore::finish(size_t written, size_t count, bool reached_root) {
   const bool overflowed = written > max_frames_;
-  const size_t unchanged = overflowed ? keep_both_ends(written, count) : keep(reused, count);
-  reusable_ = reached_root && !overflowed ? size_ : 0;
-  return unchanged;
+  reusable_ = reached_root && !overflowed;
+  return overflowed ? keep_both_ends(written, count) : keep(count);
 }
 
-size_t FrameStore::keep(size_t reused, size_t count) {
-  const size_t size = reused + count;
-  size_t unchanged = reused;
+size_t FrameStore::keep(size_t count) {
+  const size_t size = joined_ + count;
+  size_t unchanged = joined_;
   while (unchanged < std::min(size, size_) && addresses_[unchanged] == fresh_[size - 1 - unchanged].address()) {
     ++unchanged;
   }
 
-  // Without frame pointers, rbp holds anything and changes often. It is compared only where the result depends on it.
-  const auto passes_fp_up = [](const Frame& frame) { return frame.fp_slot == 0 ? frame.flags & Frame::kUsesFp : 0; };
-  int inherited = reused > 0 ? passes_fp_up(kept_[reused - 1]) : 0;
-  Frame* kept = kept_ + reused;
-  uint64_t* address = addresses_ + reused;
-  for (const Frame *frame = fresh_ + count, *const leaf = fresh_; frame-- != leaf; ++kept) {
-    *kept = *frame;
-    *address++ = frame->address();
-    if (inherited != 0) kept->flags |= Frame::kUsesFp;
-    inherited = frame->fp_slot == 0 ? inherited | (frame->flags & Frame::kUsesFp) : 0;
+  // Without frame pointers, rbp holds anything and changes often. It is compared only where the result depends on it:
+  // in a frame that uses it, and in that frame's callees down to the one that saves it.
+  bool inherits_fp = joined_ > 0 && depends_on_fp(joined_ - 1) && kept_[joined_ - 1].fp_slot == 0;
+  uint64_t *const sps = plain_sps_, *const addresses = addresses_;
+  const Frame* frame = fresh_ + count;
+  for (size_t i = joined_; i < size; ++i) {
+    --frame;
+    if (!inherits_fp && frame->is_plain()) [[likely]] {
+      sps[i] = frame->sp;
+      addresses[i] = frame->pc - 1;
+      continue;
+    }
+    sps[i] = 0;
+    addresses[i] = frame->address();
+    kept_[i] = *frame;
+    if (inherits_fp) kept_[i].flags |= Frame::kUsesFp;
+    inherits_fp = frame->fp_slot == 0 && (inherits_fp || (frame->flags & Frame::kUsesFp) != 0);
   }
   size_ = size;
   return unchanged;
@@ -70,7 +102,7 @@ size_t FrameStore::keep(size_t reused, size_t count) {
 size_t FrameStore::keep_both_ends(size_t written, size_t count) {
   const size_t inner = inner_count(), ring = max_frames_ - inner;
   const size_t first_outer = written - ring + 1;  // One place goes to the marker.
-  if (count <= first_outer) return keep(0, std::min(count, inner));
+  if (count <= first_outer) return keep(std::min(count, inner));
 
   size_t size = 0, unchanged = 0;
   const auto append = [&](uint64_t address) {

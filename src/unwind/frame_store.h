@@ -29,19 +29,20 @@ struct Frame {
   uint8_t flags;
 
   uint64_t address() const { return (flags & kExactPc) != 0 ? pc : pc - 1; }
+  // Whether its return address alone shows that it is still there.
+  bool is_plain() const { return (module | static_cast<uint8_t>(sp_slot) | (flags & ~kUnsure)) == 0; }
 };
 
 class FrameStore {
  public:
-  static constexpr size_t kBytesPerFrame = 2 * sizeof(Frame) + sizeof(uint64_t);
+  static constexpr size_t kBytesPerFrame = 2 * sizeof(Frame) + 2 * sizeof(uint64_t);
 
   FrameStore(size_t max_frames, void* memory)
       : max_frames_(max_frames),
         fresh_(static_cast<Frame*>(memory)),
         kept_(fresh_ + max_frames),
-        addresses_(reinterpret_cast<uint64_t*>(kept_ + max_frames)) {}
-
-  size_t max_frames() const { return max_frames_; }
+        plain_sps_(reinterpret_cast<uint64_t*>(kept_ + max_frames)),
+        addresses_(plain_sps_ + max_frames) {}
 
   // A walk writes its frames from `first` onwards, leaf first. When they overflow, the outer half becomes a ring.
   Frame* first() const { return fresh_; }
@@ -56,33 +57,45 @@ class FrameStore {
   // How many of the `written` frames are held without a gap, from the leaf on.
   size_t unbroken(size_t written) const { return written <= max_frames_ ? written : inner_count(); }
 
-  // The frames of the previous walk, root first, that are above `sp` and would be found again by a walk that came to
-  // one of them.
-  std::span<const Frame> verify_kept(uint64_t sp, StackReader& stack, RuleFinder& rules) const;
+  // Starts a walk: finds the frames of the previous one that are above `sp`, and that a walk which came to one of
+  // them would find again.
+  void verify_kept(uint64_t sp, StackReader& stack, RuleFinder& rules);
 
-  // A kept frame was reached again, through a callee that may keep its registers in other slots.
-  void relink(size_t index, const Frame& found) {
-    kept_[index].fp_slot = found.fp_slot;
-    kept_[index].sp_slot = found.sp_slot;
-  }
+  // A frame below this cannot join the verified ones.
+  uint64_t next_kept_sp() const { return verified_ == 0 ? UINT64_MAX : kept_sp(verified_ - 1); }
 
-  // Makes the result: `reused` kept frames, then the first `count` of the `written` fresh ones.
+  // Whether `frame`, which comes after `count` others, is a verified one. If so, the walk is complete.
+  bool join(const Frame& frame, size_t count);
+
+  // Makes the result: any joined frames, then the first `count` of the `written` fresh ones.
   // Returns how many leading addresses have not changed.
-  size_t finish(size_t reused, size_t written, size_t count, bool reached_root);
+  size_t finish(size_t written, size_t count, bool reached_root);
 
   std::span<const uint64_t> addresses() const { return {addresses_, size_}; }
 
  private:
   size_t inner_count() const { return max_frames_ / 2; }
-  size_t keep(size_t reused, size_t count);
+  uint64_t kept_sp(size_t index) const { return plain_sps_[index] != 0 ? plain_sps_[index] : kept_[index].sp; }
+  bool depends_on_fp(size_t index) const {
+    return plain_sps_[index] == 0 && (kept_[index].flags & Frame::kUsesFp) != 0;
+  }
+  bool is_intact(size_t index, uint64_t sp, StackReader& stack, RuleFinder& rules) const;
+  size_t keep(size_t count);
   size_t keep_both_ends(size_t written, size_t count);
 
   size_t max_frames_;
   Frame* fresh_;
+
+  // The previous walk, root first. Of a plain frame only two words are kept, so that checking it touches little
+  // memory. Any other has 0 in `plain_sps_`, and is whole in `kept_`.
   Frame* kept_;
+  uint64_t* plain_sps_;
   uint64_t* addresses_;
   size_t size_ = 0;
-  size_t reusable_ = 0;  // So many kept frames lead to the root.
+  bool reusable_ = false;  // It leads to the root without a gap.
+
+  size_t verified_ = 0;  // So many kept frames are intact, and have not been passed by the walk in progress.
+  size_t joined_ = 0;
 };
 
 }  // namespace strobo::unwind

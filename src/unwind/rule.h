@@ -47,10 +47,9 @@ struct Rule {
   enum Flag : uint8_t {
     kProven = 1,       // Following the code to its return gives the same CFA.
     kOrdinary = 2,     // kFromSp or kFromFp, reading only from its base register up to the CFA, and with no doubts.
-    kGuessed = 4,      // To be believed only if the walk goes on to the root.
-    kFpLost = 8,       // The caller's fp cannot be recovered.
-    kNotCalled = 16,   // A return address that was planted, and so follows no call.
-    kOnlyCallee = 32,  // The call is direct, and `callee` is not known to jump elsewhere.
+    kFpLost = 4,       // The caller's fp cannot be recovered.
+    kNotCalled = 8,    // A return address that was planted, and so follows no call.
+    kOnlyCallee = 16,  // The call is direct, and `callee` is not known to jump elsewhere.
   };
 
   int32_t cfa_offset = 0;

@@ -78,7 +78,7 @@ class RuleCache {
   static constexpr size_t kReturnSets = 8192, kInterruptedEntries = 2048;
 
   // Each step of a walk waits for this, so it is short. Neighbouring calls share pages of the cache.
-  static size_t return_index(uint64_t key) { return (key >> 3 ^ key >> 16) % kReturnSets; }
+  static size_t return_index(uint64_t key) { return key / 8 % kReturnSets; }
   static size_t interrupted_index(uint64_t key) { return (key ^ key >> 11) % kInterruptedEntries; }
 
   std::array<Set, kReturnSets> returns_{};

@@ -14,6 +14,8 @@ namespace {
 // Instructions to follow in search of a return, to check a table and to do without one.
 constexpr int kCheckBudget = 48, kTraceBudget = 600;
 
+constexpr Range kAnywhere{0, UINT64_MAX};
+
 constexpr Rule kFramePointerRule{.cfa_offset = 16, .fp_offset = -16, .kind = Rule::kFromFp};
 
 // A call may be the last instruction of its function, so a return address may lie in the next one.
@@ -21,7 +23,7 @@ uint64_t described_address(uint64_t pc, AddressKind kind) { return kind == Addre
 
 bool is_ordinary(const Rule& rule) {
   if (rule.kind != Rule::kFromSp && rule.kind != Rule::kFromFp) return false;
-  if (rule.has(Rule::kGuessed) || rule.has(Rule::kFpLost) || rule.cfa_offset < 8) return false;
+  if (rule.has(Rule::kFpLost) || rule.cfa_offset < 8) return false;
   return rule.fp_offset == 0 || (rule.fp_offset <= -8 && rule.cfa_offset + rule.fp_offset >= 0);
 }
 
@@ -34,11 +36,19 @@ Rule with(Rule rule, Rule::Flag flag) {
 
 void RuleFinder::open(uint64_t address) {
   if (is_open_ && module_.id != 0 && module_.code.contains(address)) return;
-  if (!space_->find_module(address, module_)) module_ = {.code = {0, UINT64_MAX}};
-  const bool pinned = module_.id != 0 && pinned_address_ != 0 && module_.code.contains(pinned_address_);
-  tables_.open(*space_, module_.tables, module_.permanent || pinned);
-  code_.open(*space_, module_.code, module_.permanent || pinned);
-  is_open_ = true;
+  if (!space_->find_module(address, module_)) module_ = {};
+  const bool stays = module_.id != 0 && (module_.permanent || module_.code.contains(pinned_address_));
+  tables_.open(*space_, module_.tables, stays);
+  is_open_ = module_.id != 0 && module_.code.contains(address);
+  code_.open(*space_, is_open_ ? module_.code : kAnywhere, stays && is_open_);
+}
+
+// A binary that was rewritten after linking has code, and perhaps tables, in more than one segment.
+Search RuleFinder::find_entry(uint64_t address) {
+  const Search search = find_fde(tables_, module_.eh_frame_hdr, address, fde_);
+  if (search != Search::kUnreadable) return search;
+  tables_.open(*space_, kAnywhere, false);
+  return find_fde(tables_, module_.eh_frame_hdr, address, fde_);
 }
 
 // Generated code may be replaced at any time, so its rules are filed under its bytes as well as its address.
@@ -55,7 +65,8 @@ Rule RuleFinder::find_uncached(uint64_t pc, AddressKind kind) {
   ++lookups_;
   const uint64_t address = described_address(pc, kind);
   open(address);
-  if (uint8_t byte = 0; !code_.read(address, byte)) {
+  const bool is_data = module_.id != 0 && !module_.code.contains(address) && find_entry(address) != Search::kFound;
+  if (uint8_t byte = 0; is_data || !code_.read(address, byte)) {
     return {.kind = kind == AddressKind::kReturn ? Rule::kNotReturnAddress : Rule::kNone};
   }
   const uint64_t key = cache_key(pc);
@@ -101,27 +112,49 @@ Rule RuleFinder::return_rule(uint64_t pc) {
 
 Range RuleFinder::function_at(uint64_t entry) {
   open(entry);
-  if (find_fde(tables_, module_.eh_frame_hdr, entry, fde_) == Search::kFound) return fde_.function;
+  if (find_entry(entry) == Search::kFound) return fde_.function;
   return x86::function_from(code_, entry);
 }
 
 Rule RuleFinder::frame_rule(uint64_t pc, AddressKind kind) {
   const uint64_t address = described_address(pc, kind);
-  const Search search = find_fde(tables_, module_.eh_frame_hdr, address, fde_);
+  const Search search = find_entry(address);
   if (search == Search::kAbsent) return rule_from_code(pc, kind);
-  const CfiRow* row = search == Search::kFound ? interpreter_.run(tables_, fde_, address) : nullptr;
-  if (row == nullptr) return {.kind = Rule::kUnreadable};
-  const Rule rule = reduce_row(*row, fde_, tables_, pc);
-  return rule.kind == Rule::kFromSp ? check_against_code(rule, fde_.function, pc) : rule;
+  if (search == Search::kUnreadable) return {.kind = Rule::kUnreadable};
+  const Rule rule = described_rule(address);
+  if (rule.kind != Rule::kFromSp && rule.kind != Rule::kFromFp) return rule;
+
+  // Hand-written tables often leave out a push. The code overrules them if it gives one answer from both directions.
+  if (rule.kind == Rule::kFromSp) {
+    const Rule traced = tracer_.trace(code_, pc, {.bounds = fde_.function, .budget = kCheckBudget});
+    if (traced.kind == Rule::kFromSp) {
+      if (traced.cfa_offset == rule.cfa_offset) return with(rule, Rule::kProven);
+      const std::optional<x86::FrameSize> size = x86::frame_size_at(code_, fde_.function, pc);
+      if (size && size->below_entry + 8 == traced.cfa_offset) return with(traced, Rule::kProven);
+    }
+  }
+  return tables_follow_opening(address) ? rule : rule_from_code(pc, kind);
 }
 
-// Hand-written tables often leave out a push. The code overrules them if it gives one answer from both directions.
-Rule RuleFinder::check_against_code(Rule rule, Range function, uint64_t pc) {
-  const Rule traced = tracer_.trace(code_, pc, {.bounds = function, .budget = kCheckBudget});
-  if (traced.kind != Rule::kFromSp) return rule;
-  if (traced.cfa_offset == rule.cfa_offset) return with(rule, Rule::kProven);
-  const std::optional<x86::FrameSize> size = x86::frame_size_at(code_, function, pc);
-  return size && size->below_entry + 8 == traced.cfa_offset ? with(traced, Rule::kProven) : rule;
+Rule RuleFinder::described_rule(uint64_t address) {
+  const CfiRow* row = interpreter_.run(tables_, fde_, address);
+  return row == nullptr ? Rule{.kind = Rule::kUnreadable} : reduce_row(*row, fde_, tables_, address);
+}
+
+// Tables that miss what a function's first instructions do are worth nothing further on.
+bool RuleFinder::tables_follow_opening(uint64_t address) {
+  const x86::Opening opening = x86::read_opening(code_, fde_.function.start, address);
+  const bool overwrites_fp = opening.fp_overwritten_at != 0;
+  if (opening.end > address || (opening.depth == 0 && !opening.overwrites_sp && !overwrites_fp)) return true;
+  const Rule after = described_rule(opening.end);
+  if (after.kind == Rule::kFromFp)
+    return !overwrites_fp || described_rule(opening.fp_overwritten_at).kind != after.kind;
+  if (after.kind != Rule::kFromSp) return true;
+  if (opening.overwrites_sp) return false;
+  if (after.cfa_offset == opening.depth + 8) return true;
+  // The cold part of a function starts inside its frame.
+  const Rule before = described_rule(fde_.function.start);
+  return before.kind != Rule::kFromSp || after.cfa_offset == before.cfa_offset + opening.depth;
 }
 
 Rule RuleFinder::rule_from_code(uint64_t pc, AddressKind kind) {
@@ -150,12 +183,14 @@ int32_t RuleFinder::frame_size(uint64_t pc, AddressKind kind, Rule rule) {
   ++lookups_;
   const uint64_t address = described_address(pc, kind);
   open(address);
-  const Search search = find_fde(tables_, module_.eh_frame_hdr, address, fde_);
+  const Search search = find_entry(address);
   if (search == Search::kUnreadable) return -1;
   const Range function = search == Search::kFound ? fde_.function : x86::framed_function_around(code_, pc);
   const std::optional<x86::FrameSize> size = x86::frame_size_at(code_, function, pc);
   const int64_t total = size && size->below_fp ? int64_t{*size->below_fp} + rule.cfa_offset : 0;
-  rule.frame_size = total > 0 && total <= INT32_MAX ? static_cast<int32_t>(total) : -1;
+  // The ABI keeps the stack aligned at a call, so any other size is a mistake.
+  const bool is_plausible = total > 0 && total <= INT32_MAX && (kind != AddressKind::kReturn || total % 16 == 0);
+  rule.frame_size = is_plausible ? static_cast<int32_t>(total) : -1;
   cache_.store(cache_key(pc), kind, rule);
   return rule.frame_size;
 }
@@ -164,13 +199,13 @@ StepResult RuleFinder::step_by_tables(Registers& registers, AddressKind& kind, S
   ++lookups_;
   const uint64_t address = described_address(registers.values[Registers::kPc], kind);
   open(address);
-  if (find_fde(tables_, module_.eh_frame_hdr, address, fde_) != Search::kFound) return WalkEnd::kNoUnwindInfo;
+  if (find_entry(address) != Search::kFound) return WalkEnd::kNoUnwindInfo;
   CfiRow* row = interpreter_.run(tables_, fde_, address);
   if (row == nullptr) return WalkEnd::kUnreadable;
   // To the end of a realigned function, GCC says that the caller's fp is where fp points.
   Location& fp = row->registers[Registers::kFp];
-  if (fp.kind == Location::kAtExpression && kind == AddressKind::kInterrupted && x86::has_restored_fp(code_, address))
-    fp = {};
+  const bool may_have_restored = fp.kind == Location::kAtExpression && kind == AddressKind::kInterrupted;
+  if (may_have_restored && x86::has_restored_fp(code_, address)) fp = {};
   if (const StepResult end = apply_row(*row, fde_, tables_, stack, registers)) return end;
   kind = fde_.signal_frame ? AddressKind::kInterrupted : AddressKind::kReturn;
   return {};

@@ -61,10 +61,13 @@ class RuleFinder {
  private:
   Rule find_uncached(uint64_t pc, AddressKind kind);
   void open(uint64_t address);
+  Search find_entry(uint64_t address);
   uint64_t cache_key(uint64_t pc);
   Rule frame_rule(uint64_t pc, AddressKind kind);
   Rule return_rule(uint64_t pc);
-  Rule check_against_code(Rule rule, Range function, uint64_t pc);
+  // The next two are about the entry that was found last.
+  Rule described_rule(uint64_t address);
+  bool tables_follow_opening(uint64_t address);
   Rule rule_from_code(uint64_t pc, AddressKind kind);
   Range function_at(uint64_t entry);
 

@@ -14,6 +14,7 @@ namespace {
 constexpr uint64_t kUnknownFp = 0xdead'0000'0000'0001;  // No address, so that nothing can be read through it.
 constexpr uint64_t kSystemCallSize = 2;
 constexpr unsigned kResultRegister = 0;
+constexpr uint64_t kPrefetchDistance = 512;
 
 // Bounds on the rare kinds of work in one walk.
 constexpr size_t kMaxReplayedSteps = 256, kMaxStackSwitches = 256;
@@ -56,7 +57,7 @@ class Walker::Pass {
     *frame_ = frame_of(anchor_);
     rule_ = rules_.find(frame_->pc, AddressKind::kInterrupted);
     frame_->flags |= frame_flags(rule_) | Frame::kExactPc;
-    kept_ = store_.verify_kept(frame_->sp, stack_, rules_);
+    store_.verify_kept(frame_->sp, stack_, rules_);
   }
 
   Walk run(bool in_system_call) {
@@ -67,7 +68,7 @@ class Walker::Pass {
       end = take_any_step();
     }
     if (in_system_call) ++store_.first()->pc;
-    const size_t unchanged = store_.finish(reused_, count_, trusted_count(*end), end == WalkEnd::kRoot);
+    const size_t unchanged = store_.finish(count_, trusted_count(*end), end == WalkEnd::kRoot);
     return {store_.addresses(), unchanged, *end, count_, rules_.lookups()};
   }
 
@@ -85,7 +86,7 @@ class Walker::Pass {
     const Range mapped = stack_.mapped();
     if (kind_ != AddressKind::kReturn || !rule_.has(Rule::kOrdinary) || !mapped.contains(frame_->sp)) return;
     // An ordinary rule reads only between its base register and the CFA, so these bounds cover every load.
-    const uint64_t limit = kept_.empty() ? mapped.end : std::min(mapped.end, kept_.back().sp);
+    const uint64_t limit = std::min(mapped.end, store_.next_kept_sp());
     const RuleCache& cache = cache_;
     const uint32_t loaded_module = rules_.last_loaded_module();
     Frame* frame = frame_;
@@ -102,6 +103,7 @@ class Walker::Pass {
       if (sp >= limit) break;
       if (rule.fp_offset != 0) fp = load_word(plus(sp, rule.fp_offset));
       const uint64_t pc = load_word(sp - 8);
+      __builtin_prefetch(reinterpret_cast<const void*>(sp + kPrefetchDistance));
       Rule caller;
       if (!cache.find(pc, AddressKind::kReturn, caller) || !caller.has(Rule::kOrdinary)) break;
       if (caller.module != 0 && caller.module != loaded_module) break;
@@ -130,7 +132,7 @@ class Walker::Pass {
     if (const StepResult end = check_caller(caller, kind, rule)) return end;
     caller.module = rule.module;
     caller.flags |= frame_flags(rule) | (kind == AddressKind::kInterrupted ? Frame::kExactPc : 0);
-    if (joins_kept(caller)) return WalkEnd::kRoot;
+    if (store_.join(caller, count_)) return WalkEnd::kRoot;
 
     frame_ = store_.after(frame_);
     *frame_ = caller;
@@ -159,10 +161,11 @@ class Walker::Pass {
         return apply(rule_, *frame_, caller);
       case Rule::kComplex:
       case Rule::kSignal:
-        if (const StepResult end = rule_.kind == Rule::kSignal ? read_signal_frame() : step_all_registers()) return end;
-        anchor_count_ = count_ + 1;
-        kind = anchor_kind_;
-        caller = frame_of(anchor_);
+        if (rule_.kind == Rule::kSignal || !step_few_registers(caller, kind)) {
+          if (const StepResult end = move_anchor_to_caller()) return end;
+          caller = frame_of(anchor_);
+          kind = anchor_kind_;
+        }
         // Only these steps can move to another stack, and so go round in a circle.
         if (caller.sp <= frame_->sp && ++stack_switches_ > kMaxStackSwitches) return WalkEnd::kBadReturnAddress;
         return {};
@@ -207,23 +210,31 @@ class Walker::Pass {
     return {};
   }
 
-  // Moves the anchor to the caller of the current frame.
-  StepResult step_all_registers() {
-    if (anchor_count_ != count_) {
-      Registers few;
-      few.set(Registers::kPc, frame_->pc);
-      few.set(Registers::kSp, frame_->sp);
-      if (frame_->fp != kUnknownFp) few.set(Registers::kFp, frame_->fp);
-      AddressKind kind = kind_;
-      const StepResult end = rules_.step_by_tables(few, kind, stack_);
-      // Without the other registers, a later frame that needs one would be cut. That is worth a short replay.
-      if (count_ - anchor_count_ > kMaxReplayedSteps || !replay()) {
-        anchor_ = few;
-        anchor_kind_ = kind;
-        return end;
-      }
+  Registers few_registers() const {
+    Registers few;
+    few.set(Registers::kPc, frame_->pc);
+    few.set(Registers::kSp, frame_->sp);
+    if (frame_->fp != kUnknownFp) few.set(Registers::kFp, frame_->fp);
+    return few;
+  }
+
+  // Most complex rules need only pc, sp and fp after all, which spares a replay.
+  bool step_few_registers(Frame& caller, AddressKind& kind) {
+    if (anchor_count_ == count_) return false;
+    Registers few = few_registers();
+    kind = kind_;
+    if (rules_.step_by_tables(few, kind, stack_) || !few.has(Registers::kFp)) return false;
+    caller = frame_of(few);
+    return true;
+  }
+
+  StepResult move_anchor_to_caller() {
+    if (rule_.kind != Rule::kSignal && (count_ - anchor_count_ > kMaxReplayedSteps || !replay())) {
+      anchor_ = few_registers();
+      anchor_kind_ = kind_;
     }
-    return rules_.step_by_tables(anchor_, anchor_kind_, stack_);
+    anchor_count_ = count_ + 1;
+    return rule_.kind == Rule::kSignal ? read_signal_frame() : rules_.step_by_tables(anchor_, anchor_kind_, stack_);
   }
 
   // Takes the steps from the anchor to the current frame again, on all the registers.
@@ -247,29 +258,12 @@ class Walker::Pass {
   StepResult check_caller(Frame& caller, AddressKind kind, Rule& rule) {
     if (rule.kind == Rule::kNotReturnAddress) return WalkEnd::kBadReturnAddress;
     const bool confirmed = rule.callee.contains(frame_->address());
-
     if (!confirmed && rule.has(Rule::kOnlyCallee) && !rules_.callee_can_jump_out(caller.pc, rule)) {
       contradicted_ = true;
       return WalkEnd::kBadReturnAddress;
     }
     if (!confirmed && !rule_.has(Rule::kProven) && kind == AddressKind::kReturn) caller.flags |= Frame::kUnsure;
     return {};
-  }
-
-  // Whether the rest of the walk would repeat the previous one.
-  bool joins_kept(const Frame& frame) {
-    while (!kept_.empty() && kept_.back().sp < frame.sp) kept_ = kept_.first(kept_.size() - 1);
-    if (kept_.empty() || (frame.flags & Frame::kUnchecked) != 0) return false;
-    const Frame& kept = kept_.back();
-    if (kept.sp != frame.sp || kept.pc != frame.pc) return false;
-    if ((kept.flags & Frame::kUsesFp) != 0 && kept.fp != frame.fp) return false;
-    if (count_ + kept_.size() > store_.max_frames()) {
-      kept_ = {};
-      return false;
-    }
-    reused_ = kept_.size();
-    store_.relink(reused_ - 1, frame);
-    return true;
   }
 
   // A walk that fails may have gone wrong some steps before.
@@ -306,9 +300,6 @@ class Walker::Pass {
 
   bool contradicted_ = false;  // A caller's call cannot have led to its callee.
   size_t stack_switches_ = 0;
-
-  std::span<const Frame> kept_;  // Verified frames of the previous walk that this one has not yet passed.
-  size_t reused_ = 0;
 };
 
 size_t Walker::memory_needed(size_t max_frames) { return sizeof(Workspace) + max_frames * FrameStore::kBytesPerFrame; }

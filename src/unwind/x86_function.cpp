@@ -5,11 +5,13 @@
 #include <array>
 #include <cstddef>
 
+#include "unwind/x86_idioms.h"
 #include "unwind/x86_instruction.h"
 
 namespace strobo::unwind::x86 {
 namespace {
 
+constexpr int kLongestOpening = 64;  // Instructions.
 constexpr uint64_t kLongestSweep = 8 << 10;
 // Frame sizes are wanted mostly for blocked threads, which the sweep does not hold up.
 constexpr uint64_t kLongestFrameSweep = 64 << 10;
@@ -45,45 +47,16 @@ uint64_t find_prologue_before(ModuleReader& code, uint64_t pc) {
 // Follows the depth of the stack through a function, in the order of its addresses.
 class DepthTracker {
  public:
-  // False if the depth cannot be known from here on.
+  DepthTracker(ModuleReader& code, int64_t depth) : code_(code), depth_(depth) {}
+
+  // False if the depth cannot be known from here on, or the code shows that it was wrong.
   bool pass(uint64_t address, Instruction instruction) {
-    switch (instruction.effect) {
-      case Effect::kPush:
-      case Effect::kPushFp:
-        depth_ += 8;
-        break;
-      case Effect::kPop:
-      case Effect::kPopFp:
-        depth_ -= 8;
-        break;
-      case Effect::kAddToSp:
-        depth_ -= instruction.value;
-        break;
-      case Effect::kFpFromSp:
-        if (!fp_depth_) fp_depth_ = depth_ - instruction.value;
-        break;
-      case Effect::kSpFromFp:
-      case Effect::kLeave:
-        if (!fp_depth_) return false;
-        depth_ = *fp_depth_ - (instruction.effect == Effect::kLeave ? 8 : instruction.value);
-        break;
-      case Effect::kBranch:
-      case Effect::kJump:
-      case Effect::kJumpIndirect:
-        pass_jump(address, instruction);
-        break;
-      case Effect::kClobberSp:
-      case Effect::kInvalid:
-        return false;
-      default:
-        break;
-    }
-    if (instruction.is_call() && body_depth_ == 0) body_depth_ = depth_;
+    if (!track(address, instruction)) return false;
     if (instruction.ends_block()) depth_ = body_depth_;
     for (const Mark& mark : marks_) {
       if (mark.address == static_cast<uint32_t>(address + instruction.size)) depth_ = mark.depth;
     }
-    return depth_ >= INT32_MIN / 2 && depth_ <= INT32_MAX / 2;
+    return depth_ >= 0 && depth_ <= INT32_MAX / 2;
   }
 
   FrameSize size() const {
@@ -93,12 +66,45 @@ class DepthTracker {
   }
 
  private:
-  void pass_jump(uint64_t address, Instruction jump) {
-    if (depth_ != 0) body_depth_ = depth_;
-    if (jump.effect != Effect::kJumpIndirect && jump.value > 0) {
-      marks_[mark_count_++ % marks_.size()] = {static_cast<uint32_t>(jump.target(address)),
-                                               static_cast<int32_t>(depth_)};
+  bool track(uint64_t address, Instruction instruction) {
+    depth_ += instruction.growth();
+    if (instruction.growth() > 8) last_growth_ = address;
+    switch (instruction.effect) {
+      case Effect::kFpFromSp:
+        if (!fp_depth_) fp_depth_ = depth_ - instruction.value;
+        return true;
+      case Effect::kSpFromFp:
+      case Effect::kLeave:
+        if (fp_depth_) depth_ = *fp_depth_ - (instruction.effect == Effect::kLeave ? 8 : instruction.value);
+        return fp_depth_.has_value();
+      case Effect::kBranch:
+      case Effect::kJump:
+      case Effect::kJumpIndirect:
+        return track_jump(address, instruction);
+      case Effect::kReturn:
+        return depth_ == 0;
+      case Effect::kClobberSp:
+      case Effect::kInvalid:
+        return false;
+      default:
+        if (instruction.is_call() && body_depth_ == 0) body_depth_ = depth_;
+        return true;
     }
+  }
+
+  bool track_jump(uint64_t address, Instruction jump) {
+    const uint64_t target = jump.target(address);
+    if (jump.effect == Effect::kBranch && target == last_growth_ && depth_ - body_depth_ >= kProbeStep) {
+      const uint32_t size = probed_size(code_, target);
+      if (size == 0) return false;
+      depth_ += size - kProbeStep;
+    }
+    // A plain jump may lead to a shared call with its arguments pushed, or to a shared epilogue.
+    if (depth_ != 0 && (jump.effect != Effect::kJump || body_depth_ == 0)) body_depth_ = depth_;
+    if (jump.effect != Effect::kJumpIndirect && jump.value > 0) {
+      marks_[mark_count_++ % marks_.size()] = {static_cast<uint32_t>(target), static_cast<int32_t>(depth_)};
+    }
+    return true;
   }
 
   struct Mark {
@@ -106,8 +112,10 @@ class DepthTracker {
     int32_t depth;
   };
 
-  int64_t depth_ = 0;
+  ModuleReader& code_;
+  int64_t depth_;
   int64_t body_depth_ = 0;  // Assumed for a block to which no remembered jump leads.
+  uint64_t last_growth_ = 0;
   std::optional<int64_t> fp_depth_;
   size_t mark_count_ = 0;
   std::array<Mark, 16> marks_{};  // The latest forward jumps.
@@ -178,7 +186,8 @@ Range framed_function_around(ModuleReader& code, uint64_t pc) {
   while (address < pc) {
     const Instruction instruction = decode(code, address);
     const Effect effect = instruction.effect;
-    if (effect == Effect::kInvalid) return {};
+    // A function that keeps a frame pointer has no other use for rbp, so these belong to the next one.
+    if (effect == Effect::kInvalid || effect == Effect::kPushFp || effect == Effect::kClobberFp) return {};
     if (effect == Effect::kPopFp || effect == Effect::kLeave || effect == Effect::kLoadFp) has_frame = false;
     address += instruction.size;
     if (instruction.ends_block()) has_frame = address < function.end;
@@ -186,9 +195,25 @@ Range framed_function_around(ModuleReader& code, uint64_t pc) {
   return address == pc && has_frame ? function : Range{};
 }
 
+Opening read_opening(ModuleReader& code, uint64_t start, uint64_t limit) {
+  Opening opening{.end = start};
+  for (int i = 0; i < kLongestOpening && opening.end < limit && !opening.overwrites_sp; ++i) {
+    const Instruction next = decode(code, opening.end);
+    const bool loops = next.effect == Effect::kBranch && next.value < 0;
+    const bool restores_sp = next.effect == Effect::kSpFromFp || next.effect == Effect::kLeave;
+    if (next.effect == Effect::kInvalid || next.is_call() || next.ends_block() || loops || restores_sp) break;
+    if (next.effect == Effect::kClobberFp) opening.fp_overwritten_at = opening.end;
+    opening.end += next.size;
+    opening.depth += next.growth();
+    opening.overwrites_sp = next.effect == Effect::kClobberSp;
+  }
+  return opening;
+}
+
 std::optional<FrameSize> frame_size_at(ModuleReader& code, Range function, uint64_t pc) {
   if (function.end - function.start > kLongestFrameSweep) return {};
-  DepthTracker tracker;
+  const Instruction first = decode(code, function.start);
+  DepthTracker tracker(code, first.effect == Effect::kFpFromSp ? int64_t{first.value} + 8 : 0);
   std::optional<FrameSize> size;
   // To the very end, since a loop may lead from a later alloca back to `pc`.
   for (uint64_t address = function.start; address < function.end;) {

@@ -75,6 +75,18 @@ bool has_restored_fp(ModuleReader& code, uint64_t pc) {
   return false;
 }
 
+uint32_t probed_size(ModuleReader& code, uint64_t address) {
+  // The loop begins with sub $4096, %rsp, and runs until rsp is r11. Other work may be scheduled before it.
+  if (!matches(code, address, "\x48\x81\xec\0\x10\0\0"sv)) return 0;
+  for (uint64_t operand = address - 4; address - operand <= 32; --operand) {
+    uint32_t value = 0;
+    if (!code.read(operand, value)) break;
+    if (matches(code, operand - 4, "\x4c\x8d\x9c\x24"sv)) return 0 - value;  // GCC: lea -SIZE(%rsp), %r11
+    if (matches(code, operand - 3, "\x49\x81\xeb"sv)) return value;          // LLVM: sub $SIZE, %r11
+  }
+  return 0;
+}
+
 bool is_signal_return(ModuleReader& code, uint64_t pc) {
   // mov $SYS_rt_sigreturn, %rax (or %eax); syscall
   return is_within(code, pc, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05"sv, {0, 7}) ||

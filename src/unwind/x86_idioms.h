@@ -21,6 +21,12 @@ bool is_lazy_binding_jump(ModuleReader& code, uint64_t address, uint64_t slot);
 // Whether `pc` is in the last few instructions of an epilogue, after the one that restores rbp.
 bool has_restored_fp(ModuleReader& code, uint64_t pc);
 
+// A large frame is made a page at a time, by a loop that touches each page.
+constexpr int64_t kProbeStep = 4096;
+
+// If such a loop starts at `address`, how far it moves rsp in all; else 0.
+uint32_t probed_size(ModuleReader& code, uint64_t address);
+
 // Whether `pc` is in the trampoline to which a signal handler returns.
 bool is_signal_return(ModuleReader& code, uint64_t pc);
 

@@ -18,11 +18,11 @@ enum class Effect : uint8_t {
   kPopFp,
   kAddToSp,    // rsp += value
   kSpFromFp,   // rsp = rbp + value
+  kLeave,      // rsp = rbp, then pop rbp
+  kClobberSp,  // Any other change.
   kFpFromSp,   // rbp = rsp + value
   kLoadFp,     // rbp = [rsp + value]
   kStoreFp,    // [rsp + value] = rbp
-  kLeave,      // rsp = rbp, then pop rbp
-  kClobberSp,  // Any other change.
   kClobberFp,
   kSystemCall,
   // Below, `value` is the distance from the instruction's end to the target, or to the slot that holds the target.
@@ -43,6 +43,12 @@ struct Instruction {
   uint8_t size = 0;
   int32_t value = 0;
 
+  // By how much it lowers rsp, if by a constant.
+  int64_t growth() const {
+    if (effect == Effect::kPush || effect == Effect::kPushFp) return 8;
+    if (effect == Effect::kPop || effect == Effect::kPopFp) return -8;
+    return effect == Effect::kAddToSp ? -int64_t{value} : 0;
+  }
   bool is_call() const { return effect >= Effect::kCall && effect <= Effect::kCallIndirect; }
   bool ends_block() const { return effect >= Effect::kJump; }
   uint64_t target(uint64_t address) const { return address + size + static_cast<uint64_t>(value); }

@@ -1,6 +1,11 @@
-strobo_test(unwind SOURCES single_step_test.cpp
-            LINKS strobo_unwind)
+find_package(Boost REQUIRED COMPONENTS context)
+strobo_test(unwind SOURCES assembly.cpp parsers_test.cpp single_step_test.cpp walker_test.cpp
+            LINKS strobo_unwind Boost::context)
 target_compile_definitions(unwind_test PRIVATE STROBO_WORKLOAD_DIR="${CMAKE_CURRENT_BINARY_DIR}")
+
+foreach(name cfi dwarf_expression eh_frame walker x86_code)
+  strobo_fuzzer(${name} SOURCES ${name}_fuzzer.cpp LINKS strobo_unwind)
+endforeach()
 
 # One build of the code that the tests walk. The tests of a linker that is not installed are skipped.
 function(unwind_workload build linker)
@@ -19,7 +24,7 @@ endfunction()
 set(no_tables -fno-asynchronous-unwind-tables -fno-unwind-tables -fno-omit-frame-pointer)
 unwind_workload(o0 bfd -O0)
 unwind_workload(o2 bfd -O2 -fomit-frame-pointer)
-unwind_workload(gold gold -O2 -fno-omit-frame-pointer)
+unwind_workload(gold gold -O2 -fno-omit-frame-pointer -fstack-clash-protection)
 unwind_workload(lld lld -Os)
 unwind_workload(mold mold -O3 -fcf-protection)
 unwind_workload(no_tables_o0 bfd -O0 ${no_tables})

@@ -1,18 +1,23 @@
 // Walks the stack at every instruction of real code, and compares it with libgcc's and with a record of the calls and
 // returns that ran. The record also covers code without tables, where libgcc stops.
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 #include <unwind.h>
 
 #include <algorithm>
+#include <array>
+#include <boost/context/detail/fcontext.hpp>
 #include <csignal>
 #include <memory>
 #include <sstream>
 #include <string>
 #include <vector>
 
+#include "unwind/assembly.h"
 #include "unwind/live_process.h"
 #include "unwind/owned_walker.h"
 #include "unwind/plugin.h"
+#include "unwind/single_stepping.h"
 
 namespace strobo::unwind {
 namespace {
@@ -24,34 +29,18 @@ struct Stack : std::vector<uint64_t> {
 
 class Stepper {
  public:
-  Stepper() {
-    instance = this;
-    struct sigaction action{};
-    action.sa_sigaction = [](int, siginfo_t*, void* context) { instance->check(*static_cast<ucontext_t*>(context)); };
-    action.sa_flags = SA_SIGINFO;
-    sigaction(SIGTRAP, &action, &previous_action_);
-    ask_libgcc(0);  // Its own lazy binding must not happen in the middle of the program's.
-  }
-  Stepper(const Stepper&) = delete;
-  Stepper& operator=(const Stepper&) = delete;
-  ~Stepper() { sigaction(SIGTRAP, &previous_action_, nullptr); }
-
-  // A trap follows each instruction from the one after the return.
-  [[gnu::naked]] static void start() {
-    asm("pushfq; .cfi_adjust_cfa_offset 8; orq $0x100, (%rsp); popfq; .cfi_adjust_cfa_offset -8; ret");
-  }
-  [[gnu::naked]] static void stop() {
-    asm("pushfq; .cfi_adjust_cfa_offset 8; andq $~0x100, (%rsp); popfq; .cfi_adjust_cfa_offset -8; ret");
-  }
+  // libgcc's own lazy binding must not happen in the middle of the program's.
+  Stepper() { ask_libgcc(0); }
 
   template <typename Function>
   void run(Function function) {
     parent_.last_pc = 0;
-    start();
+    SingleStepping::start();
     function();
-    stop();
+    SingleStepping::stop();
   }
 
+  bool tables_are_wrong = false;  // libgcc would fault on them.
   size_t steps = 0, agreed_with_libgcc = 0, wrong = 0, cut = 0;
 
   std::string first_fault() const {
@@ -108,10 +97,9 @@ class Stepper {
   }
 
   void check(const ucontext_t& context) {
-    const int saved_errno = errno;
     const Registers registers = registers_of(context);
     const uint64_t pc = registers.values[Registers::kPc], sp = registers.values[Registers::kSp];
-    const bool libgcc_is_whole = ask_libgcc(pc);
+    const bool libgcc_is_whole = (!tables_are_wrong || parent_.last_pc == 0) && ask_libgcc(pc);
     const bool in_child = getpid() != pid_;
     if (!in_child) {
       child_.callers.clear();
@@ -127,7 +115,6 @@ class Stepper {
     judge(from_outside_.walk({.registers = registers}, process_));
     ++steps;
     if (libgcc_is_whole && libgcc_ == expected_) ++agreed_with_libgcc;
-    errno = saved_errno;
   }
 
   void judge(const Walk& walk) {
@@ -141,8 +128,7 @@ class Stepper {
     ++(is_inner_part ? cut : wrong);
   }
 
-  static inline Stepper* instance = nullptr;
-  struct sigaction previous_action_{};
+  SingleStepping stepping_{[this](const ucontext_t& context) { check(context); }};
   const pid_t pid_ = getpid();
   const Range stack_ = stack_of_this_thread();
   LiveProcess process_;
@@ -216,7 +202,7 @@ void step_out_of_handler(int flags) {
   struct sigaction action{};
   action.sa_flags = flags | SA_RESETHAND;
   action.sa_handler = [](int) {
-    Stepper::start();  // Until the kernel restores the flags of the interrupted code.
+    SingleStepping::start();  // Until the kernel restores the flags of the interrupted code.
     run_in_handler();
   };
   ASSERT_EQ(sigaction(SIGUSR1, &action, nullptr), 0);
@@ -228,12 +214,157 @@ void step_out_of_handler(int flags) {
 TEST(SingleStepInHandler, OnTheSameStack) { step_out_of_handler(0); }
 
 TEST(SingleStepInHandler, OnAnAlternateStack) {
-  std::vector<char> memory(1 << 20);
-  const stack_t alternate{.ss_sp = memory.data(), .ss_size = memory.size()};
-  stack_t previous{};
-  ASSERT_EQ(sigaltstack(&alternate, &previous), 0);
+  const AlternateStack alternate;
   step_out_of_handler(SA_ONSTACK);
-  sigaltstack(&previous, nullptr);
+}
+
+volatile int sink = 0;
+
+[[gnu::noinline]] void callback() { sink = 1; }
+
+uintptr_t stale_return_address = 0;
+
+[[gnu::noinline]] void note_return_address(void (*)(), uintptr_t) {
+  stale_return_address = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
+}
+
+// The call is indirect, so its return address is never contradicted by the callee.
+[[gnu::noinline]] void call_indirectly(AssemblyFunction* function, uintptr_t filler) {
+  AssemblyFunction* volatile unknown = function;
+  unknown(callback, filler);
+  sink = 2;
+}
+
+[[gnu::noinline]] void decoy() {
+  AssemblyFunction* volatile unknown = note_return_address;
+  unknown(callback, 0);
+  sink = 3;
+}
+
+struct AssemblyCase {
+  const char* name;
+  AssemblyFunction* function;
+  size_t most_cut;
+};
+
+void PrintTo(const AssemblyCase& assembly, std::ostream* out) { *out << assembly.name; }
+
+class SingleStepAssembly : public testing::TestWithParam<AssemblyCase> {};
+
+TEST_P(SingleStepAssembly, InventsNoCaller) {
+  decoy();
+  std::array<uintptr_t, 2> stale_frame = {0, stale_return_address};
+  stale_frame[0] = reinterpret_cast<uintptr_t>(&stale_frame);
+  Stepper stepper;
+  stepper.tables_are_wrong = true;
+  for (const uintptr_t filler : {uintptr_t{0}, UINTPTR_MAX, stale_return_address, stale_frame[0]}) {
+    stepper.run([&] { call_indirectly(GetParam().function, filler); });
+  }
+  EXPECT_GT(stepper.steps, 80U);
+  EXPECT_EQ(stepper.wrong, 0U) << stepper.first_fault();
+  EXPECT_LE(stepper.cut, GetParam().most_cut) << stepper.first_fault();
+}
+
+const std::array<AssemblyCase, 10> assembly_cases = {{
+    {"frame_in_rbx", frame_in_rbx, 0},
+    {"frame_in_memory", frame_in_memory, 0},
+    {"without_tables", without_tables, 0},
+    {"tables_ignore_the_frame", tables_ignore_the_frame, 0},
+    {"tables_ignore_realignment", tables_ignore_realignment, 0},
+    {"tables_miss_a_push", tables_miss_a_push, 0},
+    {"tables_point_far_away", tables_point_far_away, 8},
+    {"tables_point_into_the_frame", tables_point_into_the_frame, 8},
+    {"tables_trust_rbp", tables_trust_rbp, 8},
+    {"tables_go_in_circles", tables_go_in_circles, SIZE_MAX},
+}};
+
+INSTANTIATE_TEST_SUITE_P(Functions, SingleStepAssembly, testing::ValuesIn(assembly_cases),
+                         testing::PrintToStringParamName());
+
+// A fiber on one page between two guard pages. Its first function is `entry`, which calls `callback` and switches.
+class SingleStepFiber : public testing::Test {
+ protected:
+  static constexpr size_t kPage = 4096;
+
+  SingleStepFiber() { mprotect(stack(), kPage, PROT_READ | PROT_WRITE); }
+  ~SingleStepFiber() override { munmap(pages_, 3 * kPage); }
+
+  char* stack() const { return pages_ + kPage; }
+
+  template <typename Entry, typename Resume>
+  void step_through(Entry* entry, Resume resume) {
+    entry_ = reinterpret_cast<void*>(entry);
+    resume();  // Lazy binding needs more stack than the fiber has.
+    const AlternateStack alternate;
+    const SingleStepping stepping([this](const ucontext_t& context) { check(context); }, SA_ONSTACK);
+    SingleStepping::start();
+    for (int turn = 0; turn < 3; ++turn) resume();
+    SingleStepping::stop();
+    EXPECT_EQ(wrong_, 0U);
+    EXPECT_GE(whole_in_callback_, 3U);
+    EXPECT_EQ(cut_in_own_code_, 0U);
+  }
+
+ private:
+  static void* function_of(uint64_t address) {
+    return _Unwind_FindEnclosingFunction(reinterpret_cast<void*>(address + 1));
+  }
+
+  void check(const ucontext_t& context) {
+    const Registers registers = registers_of(context);
+    const Walk walk = walker_.walk({.registers = registers, .own_thread = true}, process_);
+    const bool on_fiber = registers.values[Registers::kSp] - reinterpret_cast<uint64_t>(stack()) <= kPage;
+    const auto in_entry = [&](uint64_t address) { return function_of(address) == entry_; };
+    if (!on_fiber) {
+      wrong_ += std::ranges::any_of(walk.frames, in_entry) ? 1 : 0;
+    } else if (walk.end == WalkEnd::kRoot) {
+      wrong_ += walk.frames.size() >= 2 && in_entry(walk.frames[1]) ? 0 : 1;
+      whole_in_callback_ += walk.frames.size() == 3 && function_of(walk.frames[2]) == callback ? 1 : 0;
+    } else {
+      wrong_ += walk.frames.size() == 1 ? 0 : 1;
+      cut_in_own_code_ += in_entry(walk.frames.back()) || function_of(walk.frames.back()) == callback ? 1 : 0;
+    }
+  }
+
+  char* pages_ = static_cast<char*>(mmap(nullptr, 3 * kPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  void* entry_ = nullptr;
+  LiveProcess process_;
+  std::unique_ptr<RuleCache> cache_ = std::make_unique<RuleCache>();
+  OwnedWalker walker_{*cache_};
+  size_t wrong_ = 0, whole_in_callback_ = 0, cut_in_own_code_ = 0;
+};
+
+ucontext_t scheduler, fiber;
+// From libc itself, because a sanitizer's wrapper needs more stack than the fiber has.
+decltype(swapcontext)* swap_context = nullptr;
+
+[[gnu::no_sanitize("address", "thread")]] void ucontext_entry() {
+  for (;;) {
+    callback();
+    swap_context(&fiber, &scheduler);
+  }
+}
+
+TEST_F(SingleStepFiber, Ucontext) {
+  swap_context = reinterpret_cast<decltype(swap_context)>(dlsym(dlopen("libc.so.6", RTLD_LAZY), "swapcontext"));
+  ASSERT_EQ(getcontext(&fiber), 0);
+  fiber.uc_stack = {.ss_sp = stack(), .ss_size = kPage};
+  makecontext(&fiber, ucontext_entry, 0);
+  step_through(ucontext_entry, [] { swap_context(&scheduler, &fiber); });
+}
+
+namespace fcontext = boost::context::detail;
+
+[[gnu::no_sanitize("address", "thread")]] void boost_entry(fcontext::transfer_t from) {
+  for (;;) {
+    callback();
+    from = fcontext::jump_fcontext(from.fctx, nullptr);
+  }
+}
+
+TEST_F(SingleStepFiber, BoostContext) {
+  fcontext::fcontext_t context = fcontext::make_fcontext(stack() + kPage, kPage, boost_entry);
+  step_through(boost_entry, [&] { context = fcontext::jump_fcontext(context, nullptr).fctx; });
 }
 
 }  // namespace

@@ -94,6 +94,16 @@ int compare(const void* left, const void* right) {
   sink = static_cast<int>(a + b + c + d + e + f);
 }
 
+[[gnu::noinline]] void wait_with_large_frame(int descriptor) {
+  std::array<char, 70000> buffer;
+  sink = static_cast<int>(read(descriptor, buffer.data(), 1));
+}
+
+[[gnu::noinline]] void wait_with_alloca(int descriptor) {
+  const size_t size = sink * 100;
+  sink = static_cast<int>(read(descriptor, alloca(size), 1));
+}
+
 }  // namespace
 
 extern "C" {
@@ -140,9 +150,12 @@ void make_processes() {
   sink = 3;
 }
 
-// Blocks until `descriptor` can be read, with arguments on the stack.
+// Blocks until `descriptor` can be read: 0 in read, 1 in poll, 2 with a large frame, 3 after alloca.
 void block(int call, int descriptor) {
-  wait_in(call, descriptor, sink, sink, sink, sink, sink, sink);
+  sink = recurse(40) % 2 + 3;  // Leaves stale frames where the buffers will be.
+  if (call == 2) wait_with_large_frame(descriptor);
+  if (call == 3) wait_with_alloca(descriptor);
+  if (call < 2) wait_in(call, descriptor, sink, sink, sink, sink, sink, sink);
   sink = 3;
 }
 }

@@ -1,0 +1,63 @@
+// Calls a function after each instruction that this thread runs.
+#pragma once
+
+#include <ucontext.h>
+
+#include <cerrno>
+#include <csignal>
+#include <functional>
+#include <utility>
+#include <vector>
+
+namespace strobo::unwind {
+
+class SingleStepping {
+ public:
+  // `on_step` runs in a signal handler.
+  explicit SingleStepping(std::function<void(const ucontext_t&)> on_step, int flags = 0)
+      : on_step_(std::move(on_step)) {
+    instance = this;
+    struct sigaction action{};
+    action.sa_sigaction = [](int, siginfo_t*, void* context) {
+      const int saved_errno = errno;
+      instance->on_step_(*static_cast<ucontext_t*>(context));
+      errno = saved_errno;
+    };
+    action.sa_flags = SA_SIGINFO | flags;
+    sigaction(SIGTRAP, &action, &previous_action_);
+  }
+  SingleStepping(const SingleStepping&) = delete;
+  SingleStepping& operator=(const SingleStepping&) = delete;
+  ~SingleStepping() { sigaction(SIGTRAP, &previous_action_, nullptr); }
+
+  // A trap follows each instruction from the one after the return.
+  [[gnu::naked]] static void start() {
+    asm("pushfq; .cfi_adjust_cfa_offset 8; orq $0x100, (%rsp); popfq; .cfi_adjust_cfa_offset -8; ret");
+  }
+  [[gnu::naked]] static void stop() {
+    asm("pushfq; .cfi_adjust_cfa_offset 8; andq $~0x100, (%rsp); popfq; .cfi_adjust_cfa_offset -8; ret");
+  }
+
+ private:
+  static inline SingleStepping* instance = nullptr;
+  std::function<void(const ucontext_t&)> on_step_;
+  struct sigaction previous_action_{};
+};
+
+// An alternate signal stack, for as long as the object lives.
+class AlternateStack {
+ public:
+  AlternateStack() {
+    const stack_t alternate{.ss_sp = memory_.data(), .ss_size = memory_.size()};
+    sigaltstack(&alternate, &previous_);
+  }
+  AlternateStack(const AlternateStack&) = delete;
+  AlternateStack& operator=(const AlternateStack&) = delete;
+  ~AlternateStack() { sigaltstack(&previous_, nullptr); }
+
+ private:
+  std::vector<char> memory_ = std::vector<char>(1 << 20);
+  stack_t previous_{};
+};
+
+}  // namespace strobo::unwind
