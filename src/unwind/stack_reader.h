@@ -1,6 +1,7 @@
 // Checked access to the walked thread's stack. SIGNAL-SAFE.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -11,7 +12,7 @@
 namespace strobo::unwind {
 
 // Reads in place. Another function's frame may be poisoned, or being written by a thread that it was lent to.
-[[gnu::no_sanitize("address", "thread")]] inline uint64_t load_word(uint64_t address) {
+__attribute__((no_sanitize("address", "thread"))) inline uint64_t load_word(uint64_t address) {
   uint64_t word = 0;
   __builtin_memcpy(&word, reinterpret_cast<const void*>(address), sizeof word);
   return word;
@@ -46,7 +47,7 @@ class StackReader {
   // Whole pages serve reads in both directions, but what lies below the stack pointer is seldom wanted.
   [[gnu::noinline]] bool move_window(uint64_t address) {
     const uint64_t page = address - address % kPageSize;
-    const uint64_t start = sp_ > page && sp_ <= address ? sp_ : page;
+    const uint64_t start = std::clamp(sp_, page, address);
     const size_t size = address % kPageSize > kPageSize - 8 ? window_.size() : kPageSize;
     window_range_ = {start, start + space_->read_stack(start, window_.data(), size - (start - page))};
     return window_range_.contains(address, 8);

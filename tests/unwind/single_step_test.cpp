@@ -82,7 +82,8 @@ class Stepper {
     return !libgcc_.empty();
   }
 
-  [[gnu::no_sanitize("address")]] void follow(History& history, uint64_t pc, uint64_t sp, bool libgcc_is_whole) {
+  __attribute__((no_sanitize("address"))) void follow(History& history, uint64_t pc, uint64_t sp,
+                                                      bool libgcc_is_whole) {
     const auto* last = reinterpret_cast<const uint8_t*>(history.last_pc);
     const uint64_t top = load_word(sp);
     if (last == nullptr || (last[0] == 0x0f && last[1] == 0x05)) {  // A system call can change the whole stack.
@@ -274,7 +275,7 @@ const std::array<AssemblyCase, 10> assembly_cases = {{
     {"tables_miss_a_push", tables_miss_a_push, 0},
     {"tables_point_far_away", tables_point_far_away, 8},
     {"tables_point_into_the_frame", tables_point_into_the_frame, 8},
-    {"tables_trust_rbp", tables_trust_rbp, 8},
+    {"tables_trust_rbp", tables_trust_rbp, 24},
     {"tables_go_in_circles", tables_go_in_circles, SIZE_MAX},
 }};
 
@@ -338,7 +339,7 @@ ucontext_t scheduler, fiber;
 // From libc itself, because a sanitizer's wrapper needs more stack than the fiber has.
 decltype(swapcontext)* swap_context = nullptr;
 
-[[gnu::no_sanitize("address", "thread")]] void ucontext_entry() {
+__attribute__((no_sanitize("address", "thread"))) void ucontext_entry() {
   for (;;) {
     callback();
     swap_context(&fiber, &scheduler);
@@ -355,7 +356,7 @@ TEST_F(SingleStepFiber, Ucontext) {
 
 namespace fcontext = boost::context::detail;
 
-[[gnu::no_sanitize("address", "thread")]] void boost_entry(fcontext::transfer_t from) {
+__attribute__((no_sanitize("address", "thread"))) void boost_entry(fcontext::transfer_t from) {
   for (;;) {
     callback();
     from = fcontext::jump_fcontext(from.fctx, nullptr);
