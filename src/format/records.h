@@ -23,8 +23,7 @@ enum class RecordKind : uint8_t {
   kModuleEnd = 9,
   kHealth = 10,
   kNotice = 11,
-  kLaunch = 12,
-  kHorizon = 13,
+  kHorizon = 12,
 };
 
 enum class Mode : uint8_t { kWall = 0, kCpu = 1 };
@@ -143,17 +142,6 @@ struct Notice {
   uint64_t time = 0;
   std::string_view text;
   auto fields() { return std::tie(time, text); }
-};
-
-// Process `pid` is about to run another program. The collector expects it to check in, and writes a Notice if it
-// never does; this record itself does not reach the file.
-struct Launch {
-  static constexpr RecordKind kKind = RecordKind::kLaunch;
-  uint64_t time = 0;
-  uint32_t pid = 0;
-  bool failed = false;  // Takes back the Launch with the same time and pid.
-  std::string_view path;
-  auto fields() { return std::tie(time, pid, failed, path); }
 };
 
 // A ring has let go of samples from before this time; the latest wins. Readers leave out any that remain.

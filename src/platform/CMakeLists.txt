@@ -4,7 +4,13 @@ strobo_in_process_library(platform SOURCES
   linux/interrupts.cpp
   linux/memory.cpp
   linux/modules.cpp
+  linux/program_file.cpp
   linux/session_memory.cpp
   linux/syscall_names.cpp
   linux/thread_inspector.cpp
   linux/threads.cpp)
+
+# What `strobo record` and `strobo doctor` need, outside the profiled process.
+strobo_library(platform_host
+  SOURCES linux/launch.cpp linux/machine.cpp linux/private_file.cpp linux/session_host.cpp linux/signal_witness.cpp
+  LINKS strobo_platform)

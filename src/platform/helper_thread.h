@@ -21,9 +21,6 @@ class HelperThread {
   // Returns once `main` has returned and the system no longer counts the thread. Its descriptors close with it.
   void join();
 
-  // In a forked child, where the thread does not exist.
-  void forget() { id_ = 0; }
-
   ThreadId id() const { return id_; }
 
   // From the thread itself, when it is the last one left.
@@ -35,7 +32,7 @@ class HelperThread {
   Main main_ = nullptr;
   void* argument_ = nullptr;
   char* memory_ = nullptr;
-  ThreadId id_ = 0;                   // Written by the system before the thread runs.
+  ThreadId id_ = 0;                 // Written by the system before the thread runs.
   std::atomic<uint32_t> alive_{0};  // Cleared by the system once the thread has left its stack.
 };
 

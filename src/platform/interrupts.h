@@ -53,7 +53,6 @@ class CpuTimer {
   void start(int64_t first_ns, int64_t period_ns) const;
   void stop() const { start(0, 0); }
   void destroy();
-  void forget() { id_.store(-1, std::memory_order_relaxed); }
 
  private:
   // The thread and the helper may both use it. Ids are not reused, so a call that loses a race with destroy() fails.

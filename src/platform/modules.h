@@ -36,6 +36,9 @@ void find_permanent_modules();
 
 bool has_module_at(uint64_t address);
 
+// Whether the module at `address` has a note by `owner`, as a toolchain signs its work.
+bool module_has_note(uint64_t address, std::string_view owner);
+
 // False if there is none, or if it was unloaded meanwhile.
 bool describe_module(uint64_t address, ModuleScratch& scratch, LoadedModule& module);
 

@@ -15,7 +15,8 @@ struct Observation {
   enum class State : uint8_t { kUnknown, kOnOrWaitingForCore, kBlocked };
   State state = State::kUnknown;
   // The rest is for a blocked thread.
-  bool has_position = false;  // The system may refuse to say.
+  bool refused = false;  // The system would not say where.
+  bool has_position = false;
   bool in_system_call = false;
   uint64_t sp = 0;
   uint64_t pc = 0;
@@ -24,8 +25,8 @@ struct Observation {
 
 class ThreadInspector {
  public:
-  // False if the system gives no view of the threads; every question then goes unanswered.
-  bool open();
+  // False if it may open nothing, or the system gives no view of the threads; every question then goes unanswered.
+  bool open(bool has_descriptors);
 
   Observation observe(ThreadId thread);
 

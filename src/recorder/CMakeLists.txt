@@ -1,0 +1,4 @@
+strobo_in_process_library(recorder
+  SOURCES chunk_pool.cpp chunk_writer.cpp clock_pool.cpp helper.cpp module_table.cpp recorder.cpp sampler.cpp
+          thread_lifecycle.cpp thread_registry.cpp watcher.cpp
+  LINKS strobo_format strobo_platform strobo_unwind)

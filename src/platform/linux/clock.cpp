@@ -30,7 +30,8 @@ uint64_t find_vdso_function(std::string_view name) {
   for (const Elf64_Shdr& table : sections) {
     if (table.sh_type != SHT_DYNSYM) continue;
     const char* names = at<char>(base + sections[table.sh_link].sh_offset);
-    for (const Elf64_Sym& symbol : std::span(at<Elf64_Sym>(base + table.sh_offset), table.sh_size / sizeof(Elf64_Sym))) {
+    for (const Elf64_Sym& symbol :
+         std::span(at<Elf64_Sym>(base + table.sh_offset), table.sh_size / sizeof(Elf64_Sym))) {
       if (name == names + symbol.st_name) return base + symbol.st_value - (table.sh_addr - table.sh_offset);
     }
   }

@@ -66,6 +66,7 @@ bool leave_shared_descriptors() {
 void HelperThread::run(HelperThread* self) {
   const bool has_descriptors = leave_shared_descriptors();
   sys(SYS_prctl, PR_SET_NAME, "strobo");
+  sys(SYS_prctl, PR_SET_TIMERSLACK, kMicrosecond);
   self->main_(self->argument_, has_descriptors);
 }
 

@@ -86,10 +86,11 @@ void expect_sampling_handler(void (*handler)(int, siginfo_t*, void*)) {
   expected_handler = reinterpret_cast<uint64_t>(handler);
 }
 
+// The signal is ignored for a moment when a program that ignores it starts another.
 bool interrupts_are_ours() {
   KernelAction action;
   return sys(SYS_rt_sigaction, kSamplingSignal, nullptr, &action, sizeof action.mask) != 0 ||
-         action.handler == expected_handler;
+         action.handler == expected_handler || action.handler == reinterpret_cast<uint64_t>(SIG_IGN);
 }
 
 void interrupt_thread(ThreadId thread, Cookie cookie) {

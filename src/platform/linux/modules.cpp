@@ -132,6 +132,30 @@ bool has_module_at(uint64_t address) {
   return _dl_find_object(reinterpret_cast<void*>(address), &found) == 0;
 }
 
+bool module_has_note(uint64_t address, std::string_view owner) {
+  dl_find_object found{};
+  Elf64_Ehdr header{};
+  if (_dl_find_object(reinterpret_cast<void*>(address), &found) != 0) return false;
+  const uint64_t bias = found.dlfo_link_map->l_addr;
+  const bool is_program = found.dlfo_link_map->l_name[0] == '\0';
+  const uint64_t start = is_program ? program_header_address : reinterpret_cast<uint64_t>(found.dlfo_map_start);
+  if (!read_value(start, header)) return false;
+  for (size_t index = 0; index < header.e_phnum; ++index) {
+    Elf64_Phdr segment{};
+    if (!read_value(start + header.e_phoff + index * sizeof segment, segment) || segment.p_type != PT_NOTE) continue;
+    struct {
+      Elf64_Nhdr header;
+      std::array<char, 8> owner;
+    } note{};
+    for (uint64_t offset = 0; offset < segment.p_filesz && read_value(bias + segment.p_vaddr + offset, note);) {
+      note.owner.back() = '\0';
+      if (owner == note.owner.data()) return true;
+      offset += sizeof note.header + round_up(note.header.n_namesz, 4) + round_up(note.header.n_descsz, 4);
+    }
+  }
+  return false;
+}
+
 bool describe_module(uint64_t address, ModuleScratch& scratch, LoadedModule& module) {
   dl_find_object found{};
   link_map entry{};
@@ -147,7 +171,8 @@ bool describe_module(uint64_t address, ModuleScratch& scratch, LoadedModule& mod
             .fingerprint_address = name_address,
             .fingerprint_size = std::min(name.size() + 1, kMaxFingerprintSize)};
   uint64_t first_mapping_end = read_segments(reinterpret_cast<uint64_t>(found.dlfo_map_start), scratch, module);
-  if (first_mapping_end == 0 && name.empty()) first_mapping_end = read_segments(program_header_address, scratch, module);
+  if (first_mapping_end == 0 && name.empty())
+    first_mapping_end = read_segments(program_header_address, scratch, module);
   if (first_mapping_end == 0 || address < module.start || address >= module.end) return false;
 
   if (module.start == vdso_start) {

@@ -3,6 +3,9 @@
 // The host's user opens /proc/PID/fd/DESCRIPTOR. A process that has since changed its user, or sees another /proc,
 // sends SECRET to the abstract socket NAME and gets the descriptor back. The memory ends in NAME, in case the pid has
 // been reused. Nothing is in the file system, so nothing is left behind.
+//
+// A limit on the size of files also binds such memory. The host then uses a System V segment, which only its own user
+// can reach: "segment:ID:NAME:SECRET".
 #pragma once
 
 #include <sys/socket.h>
@@ -15,6 +18,7 @@
 namespace strobo::platform {
 
 constexpr size_t kSessionNameRoom = 64;
+constexpr std::string_view kSegmentWord = "segment";
 
 struct SessionSocketAddress {
   explicit SessionSocketAddress(std::string_view name)

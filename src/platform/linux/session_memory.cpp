@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
 #include <array>
 
@@ -59,13 +60,25 @@ void* map_if_named(long descriptor, std::string_view name, size_t size) {
   return reinterpret_cast<void*>(memory);
 }
 
+void* attach_if_named(uint64_t segment, std::string_view name, size_t size) {
+  shmid_ds status{};
+  if (sys(SYS_shmctl, segment, IPC_STAT, &status) != 0 || status.shm_segsz != size + kSessionNameRoom) return nullptr;
+  const long memory = sys(SYS_shmat, segment, nullptr, 0);
+  if (memory < 0) return nullptr;
+  if (name == std::string_view(reinterpret_cast<char*>(memory) + size, name.size()))
+    return reinterpret_cast<void*>(memory);
+  sys(SYS_shmdt, memory);
+  return nullptr;
+}
+
 }  // namespace
 
 void* attach_session_memory(std::string_view address, size_t size) {
   const std::string_view pid = take_until(address, ':');
   const std::string_view descriptor = take_until(address, ':');
   const std::string_view name = take_until(address, ':');
-  if (name.empty()) return nullptr;
+  if (name.empty() || name.size() > kSessionNameRoom) return nullptr;
+  if (pid == kSegmentWord) return attach_if_named(leading_number(descriptor), name, size);
   void* memory = map_if_named(open_through_proc(pid, descriptor, size), name, size);
   return memory != nullptr ? memory : map_if_named(ask_host(name, address), name, size);
 }

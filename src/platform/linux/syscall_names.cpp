@@ -31,9 +31,8 @@ std::string_view syscall_name(long number) {
     NAMED(membarrier) NAMED(copy_file_range) NAMED(preadv2) NAMED(pwritev2) NAMED(statx) NAMED(io_pgetevents)
     NAMED(io_uring_enter) NAMED(io_uring_register) NAMED(clone3) NAMED(close_range) NAMED(openat2) NAMED(epoll_pwait2)
     NAMED(futex_waitv)
-    // clang-format on
-    default:
-      return {};
+        // clang-format on
+        default : return {};
   }
 #undef NAMED
 }

@@ -51,8 +51,9 @@ Observation parse_blocked(std::string_view text) {
 
 }  // namespace
 
-bool ThreadInspector::open() {
+bool ThreadInspector::open(bool has_descriptors) {
   folder_ = -1;
+  if (!has_descriptors) return false;
   // A /proc from another PID namespace knows our threads by other numbers.
   const long size = sys(SYS_readlinkat, AT_FDCWD, "/proc/self", buffer_.data(), buffer_.size());
   if (size <= 0 || leading_number({buffer_.data(), static_cast<size_t>(size)}) != process_id()) return false;
@@ -77,7 +78,8 @@ Observation ThreadInspector::observe(ThreadId thread) {
   // That file is closed to a process that has changed its user, or made itself undumpable.
   const std::string_view fields = stat_fields(read(thread, "stat"));
   if (fields.empty()) return {};
-  return {.state = fields[0] == 'R' ? Observation::State::kOnOrWaitingForCore : Observation::State::kBlocked};
+  if (fields[0] == 'R') return {.state = Observation::State::kOnOrWaitingForCore};
+  return {.state = Observation::State::kBlocked, .refused = fields[0] != 'Z' && fields[0] != 'X'};
 }
 
 std::optional<int64_t> ThreadInspector::time_runnable(ThreadId thread) {

@@ -1,0 +1,42 @@
+// The agent's standing in this process, and what it keeps for each thread. SIGNAL-SAFE.
+#pragma once
+
+#include <csignal>
+#include <cstdint>
+
+#include "platform/linux/signals.h"
+#include "platform/threads.h"
+#include "recorder/recorder.h"
+
+namespace strobo::agent {
+
+using platform::kSamplingSignal;
+using platform::kSamplingSignalBit;
+using platform::SignalMask;
+
+// Whether the agent stands between this process and its signals. It does not before it has started, in a sandbox, or in
+// a child that `fork` did not make: that may share our memory, so calls pass through and change nothing here.
+bool is_in_charge();
+
+// Stops sampling and stands aside, for a sandbox that forbids Strobo's system calls.
+void yield_to_sandbox();
+bool is_sandboxed();
+
+struct Mailbox;
+
+// For the thread itself and its handlers, which run with every signal blocked while they change it.
+struct ThreadState {
+  recorder::Thread* recorded = nullptr;
+  Mailbox* mailbox = nullptr;
+  platform::StackBounds stack;
+  platform::StackBounds interrupt_stack;  // The kernel's signal stack, unless empty.
+  stack_t program_stack{};                // The signal stack that the program believes in, if its size is not 0.
+  SignalMask marker_meaning = 0;          // See masks.h.
+  bool call_cut_short = false;            // By a signal that the program never saw.
+  int64_t last_go_reminder = 0;
+};
+
+// In static TLS, which a handler can reach without allocating.
+inline constinit thread_local ThreadState this_thread __attribute__((tls_model("initial-exec")));
+
+}  // namespace strobo::agent

@@ -1,0 +1,145 @@
+// SIGNAL-SAFE.
+#include "agent/linux/delivery.h"
+
+#include <ucontext.h>
+
+#include <atomic>
+#include <cerrno>
+
+#include "agent/linux/held_signals.h"
+#include "agent/linux/masks.h"
+#include "agent/linux/signal_stacks.h"
+#include "platform/clock.h"
+#include "platform/modules.h"
+
+namespace strobo::agent {
+namespace {
+
+// Set by sigaction or a handler; one that sees it late sends its reminder a sample later.
+std::atomic<bool> handler_is_go{false};
+
+// The kernel's frame for a signal begins with the handler's return address, just below the context.
+char* frame_of(ucontext_t* context) { return reinterpret_cast<char*>(context) - sizeof(void*); }
+
+// A sanitizer, or a program that chains handlers, may call ours as a plain function.
+bool is_kernel_frame(ucontext_t* context, void* return_address) {
+  return *reinterpret_cast<void**>(frame_of(context)) == return_address;
+}
+
+// Where the signal is really blocked in the saved mask, it came in under the mask of a call such as ppoll.
+bool blocks_sampling_signal(const ucontext_t& context) {
+  const SignalMask saved = bits_of(context.uc_sigmask);
+  return (saved & kSamplingSignalBit) == 0 && program_blocks_sampling_signal(saved);
+}
+
+// It takes the place of the kernel's call to the program's handler, and returns into the kernel's frame.
+void run_handler(int number, siginfo_t* info, ucontext_t* context, Handler handler, SignalMask mask) {
+  const SignalMask meaning = this_thread.marker_meaning;
+  const stack_t disarmed = disarm_program_stack();
+  platform::change_signal_mask(SIG_SETMASK, is_in_charge() ? to_kernel_mask(mask) : mask);
+  handler(number, info, context);
+  if (disarmed.ss_size != 0) this_thread.program_stack = disarmed;
+  if (meaning != 0) this_thread.marker_meaning = meaning;
+  if (!program_action(kSamplingSignal).has_handler() || !is_in_charge()) return;
+  // One that is held must wait until the return has put the mask back.
+  platform::change_signal_mask(SIG_BLOCK, kSamplingSignalBit);
+  on_mask_changed(program_blocks_sampling_signal(bits_of(context->uc_sigmask)));
+}
+
+template <typename Value>
+Value* moved(Value* address, int64_t distance) {
+  return reinterpret_cast<Value*>(reinterpret_cast<uint64_t>(address) + distance);
+}
+
+// The frame is on Strobo's stack. It moves to where the kernel would have put it, which frees that stack for samples.
+void deliver(int number, siginfo_t* info, ucontext_t* context, const Action& action, bool in_kernel_frame) {
+  const auto handler = reinterpret_cast<Handler>(action.handler);
+  const SignalMask own = (action.flags & SA_NODEFER) != 0 ? 0 : platform::signal_bit(number);
+  const SignalMask mask = to_program_mask(bits_of(context->uc_sigmask)) | action.mask | own;
+  if (!in_kernel_frame) {
+    const SignalMask before = kernel_mask();
+    run_handler(number, info, context, handler, mask);
+    platform::change_signal_mask(SIG_SETMASK, before);
+    return;
+  }
+  const auto frame = reinterpret_cast<uint64_t>(frame_of(context));
+  if (const int64_t distance = distance_to_handler_stack(frame, context->uc_mcontext.gregs[REG_RSP], action)) {
+    __builtin_memcpy(moved(frame_of(context), distance), frame_of(context), this_thread.interrupt_stack.high - frame);
+    info = moved(info, distance);
+    context = moved(context, distance);
+    if (auto& vectors = context->uc_mcontext.fpregs; vectors != nullptr) vectors = moved(vectors, distance);
+  }
+  register SignalMask fifth asm("r8") = mask;
+  asm volatile("lea -8(%%rdx), %%rsp\n jmp *%%rax"
+               :
+               : "a"(&run_handler), "D"(number), "S"(info), "d"(context), "c"(handler), "r"(fifth)
+               : "memory");
+  __builtin_unreachable();
+}
+
+// Go preempts a thread with a raw tgkill of this signal, which can merge with a sample, and never sends that thread
+// another until it has arrived. Its handler expects spurious ones.
+bool go_needs_reminder() {
+  if (!handler_is_go.load(std::memory_order_relaxed)) return false;
+  const int64_t now = platform::now();
+  if (now - this_thread.last_go_reminder < platform::kMillisecond) return false;
+  this_thread.last_go_reminder = now;
+  return true;
+}
+
+// Whether the program is due a signal now. If so, `info` describes it.
+bool find_due_signal(siginfo_t& info, ucontext_t& context, bool is_programs) {
+  if (!is_in_charge()) return is_programs;
+  if (is_programs && info.si_code == SI_TKILL && static_cast<uint32_t>(info.si_pid) == platform::process_id() &&
+      program_action(kSamplingSignal).looks_like_go() && this_thread.mailbox != nullptr && !is_muted()) {
+    handler_is_go.store(true);  // It was built with no id, but the C library did not send this.
+    program_uses_sampling_signal.store(true);
+  }
+  if (blocks_sampling_signal(context)) {
+    if (is_programs) hold_signal(info);
+    if (signalfd_wants_signal() && has_held_signal()) {
+      recorder::notice(
+          "A thread is not sampled from when a SIGURG arrives for a signalfd until it unblocks that signal.");
+      leave_signals_to_kernel();
+      bits_of(context.uc_sigmask) |= kSamplingSignalBit;
+    }
+    return false;
+  }
+  if (is_programs || take_held_signal(info)) return true;
+  if (!go_needs_reminder()) return false;
+  info = signal_from_self();
+  return true;
+}
+
+__attribute__((noinline)) void serve_program(siginfo_t* info, ucontext_t* context, bool is_programs, void* returns_to) {
+  if (!find_due_signal(*info, *context, is_programs)) return;
+  const Action action = program_action(kSamplingSignal);
+  if (!action.has_handler()) return;
+  if ((action.flags & SA_RESETHAND) != 0 && is_in_charge()) reset_sampling_action();
+  this_thread.call_cut_short = false;
+  deliver(kSamplingSignal, info, context, action, is_kernel_frame(context, returns_to));
+}
+
+}  // namespace
+
+void on_sampling_signal(int /*number*/, siginfo_t* info, void* raw_context) {
+  auto* context = static_cast<ucontext_t*>(raw_context);
+  const std::optional<platform::Interrupt> interrupt = platform::decode_interrupt(*info, context);
+  if (interrupt && !is_sandboxed()) recorder::on_interrupt(*interrupt);
+  if (context->uc_mcontext.gregs[REG_RAX] == -EINTR) this_thread.call_cut_short = true;
+  if (interrupt && !program_uses_sampling_signal.load()) return;
+  serve_program(info, context, !interrupt, __builtin_return_address(0));
+}
+
+void on_program_signal(int number, siginfo_t* info, void* raw_context) {
+  auto* context = static_cast<ucontext_t*>(raw_context);
+  deliver(number, info, context, program_action(number), is_kernel_frame(context, __builtin_return_address(0)));
+}
+
+void on_sampling_action_changed(const Action& action) {
+  const bool is_go = action.has_handler() && action.looks_like_go() && platform::module_has_note(action.handler, "Go");
+  handler_is_go.store(is_go);
+  if (is_go) program_uses_sampling_signal.store(true);
+}
+
+}  // namespace strobo::agent

@@ -1,0 +1,156 @@
+#include "agent/linux/threads.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <optional>
+
+#include "agent/linux/held_signals.h"
+#include "agent/linux/libc.h"
+#include "agent/linux/masks.h"
+#include "agent/linux/signal_stacks.h"
+#include "platform/memory.h"
+
+extern "C" void* __libc_stack_end;
+
+namespace strobo::agent {
+namespace {
+
+// What a new thread must know. It is not from malloc: freeing it would make the thread an arena that it may never need.
+// The creator takes one and fills it, pthread_create orders that before the thread's start, and the thread frees it.
+struct Start {
+  std::atomic<bool> taken;
+  void* function;
+  void* argument;
+  size_t stack_size;
+  SignalMask marker_meaning;
+};
+std::array<Start, 8192> starts;
+
+pthread_key_t end_key;
+std::atomic<uint32_t> living_threads{0};
+
+// The key's two values.
+char not_yet, last_round;
+
+void begin(SignalMask kernel, std::optional<int64_t> held_since) {
+  const SignalMask mask = to_program_mask(kernel);
+  remember_program_stack();
+  this_thread.recorded = recorder::begin_thread(this_thread.stack, held_since);
+  if (this_thread.recorded != nullptr) {
+    this_thread.interrupt_stack = recorder::interrupt_stack_of(*this_thread.recorded);
+    living_threads.fetch_add(1);
+    open_mailbox((mask & kSamplingSignalBit) != 0);
+    pthread_setspecific(end_key, &not_yet);
+  }
+  if ((mask & kSamplingSignalBit) == 0 && has_held_signal()) platform::nudge_thread(platform::own_thread_id());
+  platform::change_signal_mask(SIG_SETMASK, to_kernel_mask(mask));
+}
+
+void end(void* round) {
+  // Going round once more leaves the program's own destructors time to be sampled.
+  if (round == &not_yet) {
+    pthread_setspecific(end_key, &last_round);
+    return;
+  }
+  // The last thread goes on to run the process's exit handlers.
+  if (this_thread.recorded == nullptr || !is_in_charge() || living_threads.fetch_sub(1) == 1) return;
+  const platform::BlockAllSignals blocked;
+  close_mailbox();
+  recorder::end_thread(*this_thread.recorded);
+  this_thread.recorded = nullptr;
+  this_thread.interrupt_stack = {};
+  restore_program_stack();
+}
+
+// The C library keeps a thread's control block at the top of its stack, within a page or two of the end.
+__attribute__((noinline)) void begin_new_thread(Start& start) {
+  const uint64_t high = pthread_self();
+  this_thread.stack = {high - start.stack_size + std::min(start.stack_size, 2 * platform::kPageSize), high};
+  this_thread.marker_meaning = start.marker_meaning;
+  start.taken.store(false, std::memory_order_release);
+  begin(platform::change_signal_mask(SIG_SETMASK, ~SignalMask{0}), std::nullopt);
+}
+
+template <typename Result>
+Result run_thread(void* raw_start) {
+  Start& start = *static_cast<Start*>(raw_start);
+  auto* function = reinterpret_cast<Result (*)(void*)>(start.function);
+  void* argument = start.argument;
+  begin_new_thread(start);
+  return function(argument);
+}
+
+size_t stack_size_of(const pthread_attr_t* attributes) {
+  pthread_attr_t defaults{};  // Zeroed attributes ask for the default size, and own nothing.
+  size_t size = 0;
+  pthread_attr_getstacksize(attributes != nullptr ? attributes : &defaults, &size);
+  return size;
+}
+
+// Null if the thread should start untouched. The helper finds it later, if this process is being recorded.
+Start* prepare_start(const pthread_attr_t* attributes, void* function, void* argument) {
+  if (!is_in_charge()) return nullptr;
+  for (Start& start : starts) {
+    if (start.taken.load(std::memory_order_relaxed) || start.taken.exchange(true, std::memory_order_acquire)) continue;
+    sigset_t own_mask{};
+    const bool inherits_mask = attributes == nullptr || pthread_attr_getsigmask_np(attributes, &own_mask) != 0;
+    start.function = function;
+    start.argument = argument;
+    start.stack_size = stack_size_of(attributes);
+    start.marker_meaning = inherits_mask ? this_thread.marker_meaning : 0;
+    return &start;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+bool prepare_threads() {
+  // The kernel keeps other mappings at least this far below the main stack, whatever the limit.
+  constexpr rlim_t kLeastRoom = rlim_t{128} << 20;
+  rlimit limit{};
+  platform::sys(SYS_prlimit64, 0, RLIMIT_STACK, nullptr, &limit);
+  const uint64_t high = platform::round_up(reinterpret_cast<uint64_t>(__libc_stack_end), platform::kPageSize);
+  this_thread.stack = {high - std::min(limit.rlim_cur, kLeastRoom), high};
+  return pthread_key_create(&end_key, end) == 0;
+}
+
+void begin_only_thread(SignalMask mask, int64_t held_since) {
+  living_threads.store(0);
+  begin(mask, held_since);
+}
+
+// A thread's CPU clock is named after its id.
+platform::ThreadId id_of(pthread_t thread) {
+  clockid_t clock = 0;
+  return pthread_getcpuclockid(thread, &clock) == 0 ? ~(clock >> 3) : 0;
+}
+
+STROBO_INTERPOSE(int, pthread_create, pthread_t* thread, const pthread_attr_t* attributes, void* (*function)(void*),
+                 void* argument) {
+  Start* start = prepare_start(attributes, reinterpret_cast<void*>(function), argument);
+  if (start == nullptr) return libc().pthread_create(thread, attributes, function, argument);
+  const int error = libc().pthread_create(thread, attributes, run_thread<void*>, start);
+  if (error != 0) start->taken.store(false);
+  return error;
+}
+
+STROBO_INTERPOSE(int, thrd_create, thrd_t* thread, thrd_start_t function, void* argument) {
+  Start* start = prepare_start(nullptr, reinterpret_cast<void*>(function), argument);
+  if (start == nullptr) return libc().thrd_create(thread, function, argument);
+  const int result = libc().thrd_create(thread, run_thread<int>, start);
+  if (result != thrd_success) start->taken.store(false);
+  return result;
+}
+
+STROBO_INTERPOSE(int, pthread_setname_np, pthread_t thread, const char* name) {
+  const platform::ThreadId id = id_of(thread);  // First: a detached thread may be gone afterwards.
+  const int error = libc().pthread_setname_np(thread, name);
+  if (error == 0 && is_in_charge()) recorder::thread_renamed(id);
+  return error;
+}
+
+}  // namespace strobo::agent

@@ -1,0 +1,21 @@
+// Brings each thread to the recorder before the program's own code runs on it, and takes it away afterwards.
+#pragma once
+
+#include <pthread.h>
+
+#include <cstdint>
+
+#include "agent/linux/agent.h"
+
+namespace strobo::agent {
+
+// Once, on the main thread.
+bool prepare_threads();
+
+// For the thread of a new or forked process. It has blocked every signal since `held_since`, and gets `mask` back.
+void begin_only_thread(SignalMask mask, int64_t held_since);
+
+// 0 if the thread has ended. SIGNAL-SAFE.
+platform::ThreadId id_of(pthread_t thread);
+
+}  // namespace strobo::agent

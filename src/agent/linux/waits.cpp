@@ -1,0 +1,147 @@
+// Calls that wait for a signal, or under a mask of their own. SIGNAL-SAFE.
+#include <algorithm>
+#include <cerrno>
+#include <optional>
+#include <utility>
+
+#include "agent/linux/actions.h"
+#include "agent/linux/held_signals.h"
+#include "agent/linux/libc.h"
+#include "agent/linux/masks.h"
+#include "platform/clock.h"
+
+namespace strobo::agent {
+namespace {
+
+// A timeout across several tries of one call. The first try gets it as it was given.
+class Timeout {
+ public:
+  explicit Timeout(const timespec* whole) : whole_(whole), began_(whole != nullptr ? platform::now() : 0) {}
+
+  const timespec* left() const { return has_run_ ? &left_ : whole_; }
+
+  void before_next_try() {
+    constexpr time_t kAsGoodAsForever = time_t{1} << 32;
+    if (whole_ == nullptr || whole_->tv_sec > kAsGoodAsForever) return;
+    left_ = platform::to_timespec(std::max<int64_t>(platform::to_ns(*whole_) - (platform::now() - began_), 0));
+    has_run_ = true;
+  }
+
+ private:
+  const timespec* whole_;
+  int64_t began_;
+  timespec left_{};
+  bool has_run_ = false;
+};
+
+// Between looking for a held signal and waiting, one must not slip in.
+class Listening {
+ public:
+  Listening() : before_(platform::change_signal_mask(SIG_BLOCK, kSamplingSignalBit)) { set_waiting(true); }
+  ~Listening() {
+    set_waiting(false);
+    if ((before_ & kSamplingSignalBit) == 0) platform::change_signal_mask(SIG_UNBLOCK, kSamplingSignalBit);
+  }
+  Listening(const Listening&) = delete;
+  Listening& operator=(const Listening&) = delete;
+
+ private:
+  SignalMask before_;
+};
+
+// If a handler of the program's ran as well, trying again is as if its signal had come just before the call.
+template <typename Call>
+int wait_under_mask(const sigset_t* mask, const timespec* timeout, Call call) {
+  if (mask == nullptr || is_muted() || !is_in_charge()) return call(mask, timeout);
+  const bool handled = program_action(kSamplingSignal).has_handler();
+  sigset_t real = *mask;
+  if (!handled) bits_of(real) &= ~kSamplingSignalBit;
+  const int error = errno;
+  for (Timeout time(timeout);; time.before_next_try()) {
+    std::optional<Listening> listening;
+    if (handled && (bits_of(real) & kSamplingSignalBit) == 0) {
+      listening.emplace();
+      if (has_held_signal()) platform::nudge_thread(platform::own_thread_id());
+    }
+    this_thread.call_cut_short = false;
+    const int result = call(&real, time.left());
+    const bool cut_short = std::exchange(this_thread.call_cut_short, false);
+    if (result != -1 || errno != EINTR || !cut_short) return result;
+    errno = error;
+  }
+}
+
+int wait_for_signal(const sigset_t* set, siginfo_t* out, const timespec* timeout) {
+  if (set == nullptr || (bits_of(*set) & kSamplingSignalBit) == 0 || !is_in_charge()) {
+    return libc().sigtimedwait(set, out, timeout);
+  }
+  const Listening listening;
+  siginfo_t info{};
+  int number = kSamplingSignal;
+  for (Timeout time(timeout); !take_held_signal(info); time.before_next_try()) {
+    number = libc().sigtimedwait(set, &info, time.left());
+    if (number != kSamplingSignal || !platform::decode_interrupt(info, nullptr)) break;
+  }
+  if (info.si_code == SI_TKILL) info.si_code = SI_USER;  // As the C library has it.
+  if (number > 0 && out != nullptr) *out = info;
+  return number;
+}
+
+}  // namespace
+
+STROBO_INTERPOSE(int, sigtimedwait, const sigset_t* set, siginfo_t* info, const timespec* timeout) {
+  return wait_for_signal(set, info, timeout);
+}
+
+STROBO_INTERPOSE(int, sigwaitinfo, const sigset_t* set, siginfo_t* info) { return wait_for_signal(set, info, nullptr); }
+
+STROBO_INTERPOSE(int, sigwait, const sigset_t* set, int* number) {
+  int result = 0;
+  while ((result = wait_for_signal(set, nullptr, nullptr)) < 0) {
+    if (errno != EINTR) return errno;
+  }
+  *number = result;
+  return 0;
+}
+
+STROBO_INTERPOSE(int, sigsuspend, const sigset_t* mask) {
+  return wait_under_mask(mask, nullptr, [](const sigset_t* real, const timespec*) { return libc().sigsuspend(real); });
+}
+
+STROBO_INTERPOSE(int, ppoll, pollfd* files, nfds_t count, const timespec* timeout, const sigset_t* mask) {
+  return wait_under_mask(mask, timeout, [&](const sigset_t* real, const timespec* left) {
+    return libc().ppoll(files, count, left, real);
+  });
+}
+
+STROBO_INTERPOSE(int, __ppoll_chk, pollfd* files, nfds_t count, const timespec* timeout, const sigset_t* mask,
+                 size_t size) {
+  return wait_under_mask(mask, timeout, [&](const sigset_t* real, const timespec* left) {
+    return libc().__ppoll_chk(files, count, left, real, size);
+  });
+}
+
+STROBO_INTERPOSE(int, pselect, int count, fd_set* read, fd_set* write, fd_set* error, const timespec* timeout,
+                 const sigset_t* mask) {
+  return wait_under_mask(mask, timeout, [&](const sigset_t* real, const timespec* left) {
+    return libc().pselect(count, read, write, error, left, real);
+  });
+}
+
+STROBO_INTERPOSE(int, epoll_pwait2, int file, epoll_event* events, int count, const timespec* timeout,
+                 const sigset_t* mask) {
+  return wait_under_mask(mask, timeout, [&](const sigset_t* real, const timespec* left) {
+    return libc().epoll_pwait2(file, events, count, left, real);
+  });
+}
+
+STROBO_INTERPOSE(int, epoll_pwait, int file, epoll_event* events, int count, int milliseconds, const sigset_t* mask) {
+  using platform::kMillisecond;
+  const timespec timeout = platform::to_timespec(milliseconds * kMillisecond);
+  return wait_under_mask(mask, milliseconds < 0 ? nullptr : &timeout, [&](const sigset_t* real, const timespec* left) {
+    const int64_t rest = left == nullptr ? -1 : (platform::to_ns(*left) + kMillisecond - 1) / kMillisecond;
+    return libc().epoll_pwait(file, events, count, static_cast<int>(rest), real);
+  });
+}
+
+}  // namespace strobo::agent

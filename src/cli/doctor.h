@@ -1,0 +1,8 @@
+// `strobo doctor`.
+#pragma once
+
+namespace strobo::cli {
+
+void run_doctor();
+
+}  // namespace strobo::cli

@@ -1,0 +1,22 @@
+// `strobo record`.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "session/session.h"
+
+namespace strobo::cli {
+
+struct RecordOptions {
+  session::Options session;
+  double interval_ns = platform::kMillisecond;  // As asked, which may be out of range.
+  std::vector<std::string> threads;
+  std::vector<std::string> symbol_dirs;
+  bool no_status = false;
+};
+
+// It ends this process as the command ended.
+void run_record(const RecordOptions& options);
+
+}  // namespace strobo::cli

@@ -1,0 +1,123 @@
+// SIGNAL-SAFE.
+#include "platform/program_file.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+#include "platform/linux/syscall.h"
+#include "platform/text_buffer.h"
+
+namespace strobo::platform {
+namespace {
+
+constexpr std::string_view kOurLoader = "/ld-linux-x86-64.so.2";
+constexpr std::string_view kDefaultFolders = "/bin:/usr/bin";
+
+// As much of a script as the kernel looks at, and a zero.
+using Head = std::array<char, 257>;
+
+ProgramKind check_access(const char* path, struct stat& status) {
+  if (const long error = sys(SYS_newfstatat, AT_FDCWD, path, &status, 0); error != 0) {
+    return error == -EACCES ? ProgramKind::kNotExecutable : ProgramKind::kMissing;
+  }
+  const bool runs = S_ISREG(status.st_mode) && sys(SYS_faccessat, AT_FDCWD, path, X_OK) != -EACCES;
+  return runs ? ProgramKind::kLoadsAgent : ProgramKind::kNotExecutable;
+}
+
+bool gains_rights(const char* path, const struct stat& status) {
+  constexpr mode_t kSetsGroup = S_ISGID | S_IXGRP;
+  const long user = sys(SYS_getuid);
+  return ((status.st_mode & S_ISUID) != 0 && status.st_uid != user) ||
+         ((status.st_mode & kSetsGroup) == kSetsGroup && status.st_gid != sys(SYS_getgid)) ||
+         (user != 0 && sys(SYS_getxattr, path, "security.capability", nullptr, 0) > 0);
+}
+
+// Overwrites `head`.
+ProgramKind inspect_elf(long file, std::string_view path, Head& head) {
+  Elf64_Ehdr header{};
+  __builtin_memcpy(&header, head.data(), sizeof header);
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64) return ProgramKind::kForeign;
+  for (size_t index = 0; index < header.e_phnum; ++index) {
+    Elf64_Phdr segment{};
+    if (sys(SYS_pread64, file, &segment, sizeof segment, header.e_phoff + index * sizeof segment) <= 0) break;
+    if (segment.p_type != PT_INTERP) continue;
+    head = {};
+    sys(SYS_pread64, file, head.data(), head.size() - 1, segment.p_offset);
+    return std::string_view(head.data()).ends_with(kOurLoader) ? ProgramKind::kLoadsAgent : ProgramKind::kForeign;
+  }
+  return path.ends_with(kOurLoader) ? ProgramKind::kLoadsAgent : ProgramKind::kStatic;
+}
+
+const char* interpreter_of(Head& script) {
+  char* start = script.data() + 2;
+  while (*start == ' ' || *start == '\t') ++start;
+  char* end = start;
+  while (*end != '\0' && *end != ' ' && *end != '\t' && *end != '\n') ++end;
+  *end = '\0';
+  return start;
+}
+
+ProgramKind inspect(const char* path, int scripts_left) {
+  struct stat status{};
+  if (const ProgramKind kind = check_access(path, status); kind != ProgramKind::kLoadsAgent) return kind;
+  Head head{};
+  const long file = sys(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file >= 0) sys(SYS_read, file, head.data(), head.size() - 1);
+  const std::string_view start(head.data(), SELFMAG);
+  const bool is_script = start.starts_with("#!");
+  const ProgramKind kind = start == ELFMAG ? inspect_elf(file, path, head) : ProgramKind::kLoadsAgent;
+  if (file >= 0) sys(SYS_close, file);
+  if (is_script) return scripts_left == 0 ? kind : inspect(interpreter_of(head), scripts_left - 1);
+  return kind == ProgramKind::kLoadsAgent && gains_rights(path, status) ? ProgramKind::kPrivileged : kind;
+}
+
+std::string_view or_default(const char* folders) { return folders != nullptr ? folders : kDefaultFolders; }
+
+}  // namespace
+
+ProgramKind inspect_program(const char* path) {
+  constexpr int kMostNestedScripts = 4;
+  return inspect(path, kMostNestedScripts);
+}
+
+std::string_view why_unprofiled(ProgramKind kind) {
+  switch (kind) {
+    case ProgramKind::kStatic:
+      return "is statically linked";
+    case ProgramKind::kPrivileged:
+      return "is setuid, setgid or has file capabilities";
+    case ProgramKind::kForeign:
+      return "is not an x86-64 program that uses glibc";
+    default:
+      return {};
+  }
+}
+
+size_t search_buffer_size(const char* name, const char* folders) {
+  return or_default(folders).size() + std::string_view(name).size() + sizeof "./";
+}
+
+const char* search_program(const char* name, const char* folders, std::span<char> buffer) {
+  if (*name == '\0' || std::string_view(name).find('/') != std::string_view::npos) return name;
+  const auto join = [&](std::string_view folder) {
+    return TextBuffer(buffer).add(folder.empty() ? "." : folder).add("/").add(name).c_str();
+  };
+  std::string_view rest = or_default(folders);
+  std::string_view refused;
+  for (bool more = true; more;) {
+    more = rest.find(':') != std::string_view::npos;
+    const std::string_view folder = take_until(rest, ':');
+    struct stat status{};
+    const ProgramKind kind = check_access(join(folder), status);
+    if (kind == ProgramKind::kLoadsAgent) return buffer.data();
+    if (kind == ProgramKind::kNotExecutable && S_ISREG(status.st_mode)) refused = folder.empty() ? "." : folder;
+  }
+  return refused.empty() ? "" : join(refused);
+}
+
+}  // namespace strobo::platform

@@ -1,0 +1,109 @@
+// How much CPU time each of a thread's samples stands for. SIGNAL-SAFE.
+//
+// A user-clock sample weighs one period. That clock skips the periods that end in the kernel, so the thread's true
+// CPU time runs ahead of what its samples account for. A timer tick that catches the thread in the kernel takes the
+// difference: that is how time in system calls and page faults reaches the function that caused it.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+
+#include "platform/interrupts.h"
+
+namespace strobo::recorder {
+
+struct Periods {
+  int64_t clock = 0;  // Of the user clock.
+  int64_t timer = 0;  // Of the CPU timer, as it really fires.
+};
+
+// What threads that have ended were owed (or overpaid, when negative). Threads too short for a sample each are then
+// weighed rightly as a group, by those among them that get one. Any thread adds and takes; nothing else is ordered.
+class CpuRemainders {
+ public:
+  void add(int64_t ns) { total_.fetch_add(ns, std::memory_order_relaxed); }
+  int64_t total() const { return total_.load(std::memory_order_relaxed); }
+  int64_t take_all() { return total_.exchange(0, std::memory_order_relaxed); }
+
+  int64_t take_up_to(int64_t most) {
+    const int64_t taken = std::clamp<int64_t>(total(), 0, most);
+    add(-taken);
+    return taken;
+  }
+
+ private:
+  std::atomic<int64_t> total_{0};
+};
+
+// The thread's handler calls the on_ functions; the helper may call the others meanwhile. Each amount moves by one
+// atomic step, so a race counts it once, and at worst moves a period from one sample to the next.
+class CpuLedger {
+ public:
+  struct Weight {
+    int64_t ns = 0;
+    bool belongs_here = true;  // Otherwise it was spent somewhere unknown, with interrupts kept out.
+  };
+
+  void start_at(int64_t cpu) {
+    accounted_.store(cpu, std::memory_order_relaxed);
+    gap_.store(0, std::memory_order_relaxed);
+  }
+
+  int64_t on_user_clock(const Periods& periods) {
+    const int64_t repaid = std::min(excess_, periods.clock / 2);
+    excess_ -= repaid;
+    int64_t weight = periods.clock - repaid;
+    if (gap_.load(std::memory_order_relaxed) != 0) weight += gap_.exchange(0, std::memory_order_relaxed);
+    account(weight);
+    return weight;
+  }
+
+  // `remainders` is null for a thread that has no share in them.
+  Weight on_timer(int64_t cpu, platform::Interrupt::Origin origin, bool has_user_clock, const Periods& periods,
+                  CpuRemainders* remainders) {
+    using Origin = platform::Interrupt::Origin;
+    const int64_t owed = cpu - accounted_.load(std::memory_order_relaxed);
+    // In a virtual machine the user clock also counts time that the host took away, and the CPU clock does not.
+    excess_ = owed < -2 * periods.clock ? -owed - periods.clock : 0;
+    // Kernel time is caught after one tick's worth on average. Far more than that is user time that the clock missed.
+    if (has_user_clock && origin == Origin::kUserMode && owed < kImprobableTicks * periods.timer) return {};
+    Weight weight{std::max<int64_t>(owed, 0), origin != Origin::kUnmasking || owed < kImprobableTicks * periods.timer};
+    account(weight.ns);
+    if (remainders != nullptr && cpu < 2 * periods.timer) weight.ns += remainders->take_up_to(2 * periods.timer);
+    return weight;
+  }
+
+  // Time that belongs to no sample.
+  void account(int64_t ns) { accounted_.fetch_add(ns, std::memory_order_relaxed); }
+
+  // The user clock stood still for so long; its next sample makes up for it.
+  void add_gap(int64_t ns) { gap_.fetch_add(ns, std::memory_order_relaxed); }
+
+  // Closes the books, and returns what the samples lack (or have too much of, when negative).
+  int64_t settle(int64_t cpu) { return cpu - accounted_.exchange(cpu, std::memory_order_relaxed); }
+
+ private:
+  static constexpr int64_t kImprobableTicks = 10;
+
+  std::atomic<int64_t> accounted_{0};
+  std::atomic<int64_t> gap_{0};
+  int64_t excess_ = 0;
+};
+
+// Keeps the handler to a quarter of a thread's time, after a burst that lets cold caches fill.
+class CostLimit {
+ public:
+  // Whether a sample that stands for `weight_ns` may be taken.
+  bool allows(int64_t weight_ns) {
+    spent_ = std::max<int64_t>(spent_ - weight_ns / 4, 0);
+    return spent_ <= kBurst;
+  }
+  void charge(int64_t cost_ns) { spent_ += cost_ns; }
+
+ private:
+  static constexpr int64_t kBurst = 1'000'000;
+  int64_t spent_ = 0;
+};
+
+}  // namespace strobo::recorder

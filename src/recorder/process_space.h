@@ -1,0 +1,84 @@
+// This process, as the unwinder sees it during one walk. SIGNAL-SAFE.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "format/sample.h"
+#include "platform/clock.h"
+#include "platform/memory.h"
+#include "recorder/module_table.h"
+#include "recorder/output.h"
+#include "unwind/address_space.h"
+#include "unwind/walker.h"
+
+namespace strobo::recorder {
+
+class ProcessSpace final : public unwind::AddressSpace {
+ public:
+  ProcessSpace(ModuleTable& modules, const Output& output) : modules_(modules), output_(output) {}
+
+  // For a walk from outside: the thread's stack is good only while its CPU clock stands at `cpu`.
+  void require_still(platform::ThreadId thread, int64_t cpu) {
+    still_thread_ = thread;
+    still_cpu_ = cpu;
+  }
+
+  // The walk could not be done properly, and its result must not be used.
+  bool spoiled() const { return spoiled_; }
+
+  size_t read(uint64_t address, void* out, size_t size) override { return platform::read_memory(address, out, size); }
+
+  size_t read_stack(uint64_t address, void* out, size_t size) override {
+    const size_t copied = platform::read_memory(address, out, size);
+    if (still_thread_ == 0 || platform::cpu_time(still_thread_) == still_cpu_) return copied;
+    spoiled_ = true;
+    return 0;
+  }
+
+  bool find_module(uint64_t address, unwind::ModuleTables& module) override {
+    if (modules_.find_known(address, module) && (module.permanent || still_loaded(module.id))) return true;
+    const ModuleTable::Result result = modules_.add(address, module, output_);
+    spoiled_ |= result == ModuleTable::Result::kBusy;
+    return result == ModuleTable::Result::kFound;
+  }
+
+  bool still_loaded(uint32_t id) override {
+    if (std::ranges::find(checked_, id) != checked_.end()) return true;
+    if (!modules_.still_loaded(id, output_)) return false;
+    checked_[next_checked_++ % checked_.size()] = id;
+    return true;
+  }
+
+ private:
+  ModuleTable& modules_;
+  const Output& output_;
+  platform::ThreadId still_thread_ = 0;
+  int64_t still_cpu_ = 0;
+  bool spoiled_ = false;
+  uint8_t next_checked_ = 0;
+  std::array<uint32_t, 16> checked_{};
+};
+
+static_assert(unwind::kOmittedFrames == format::kOmittedFrames);
+
+constexpr format::StackEnd stack_end_of(unwind::WalkEnd end) {
+  switch (end) {
+    case unwind::WalkEnd::kRoot:
+      return format::StackEnd::kWhole;
+    case unwind::WalkEnd::kNoUnwindInfo:
+      return format::StackEnd::kNoUnwindInfo;
+    case unwind::WalkEnd::kUnreadable:
+      return format::StackEnd::kUnreadable;
+    case unwind::WalkEnd::kBadReturnAddress:
+      return format::StackEnd::kBadReturnAddress;
+    case unwind::WalkEnd::kUnknownRegister:
+      return format::StackEnd::kUnknownRegister;
+    case unwind::WalkEnd::kTooDeep:
+      break;
+  }
+  return format::StackEnd::kTooDeep;
+}
+
+}  // namespace strobo::recorder

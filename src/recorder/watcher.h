@@ -1,0 +1,44 @@
+// Records threads that are not running, without ever signalling them. For the helper only. SIGNAL-SAFE.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "platform/thread_inspector.h"
+#include "recorder/core.h"
+#include "recorder/roster.h"
+
+namespace strobo::recorder {
+
+class Watcher {
+ public:
+  // `walker_memory` is as unwind::Walker needs it.
+  Watcher(Core& core, platform::ThreadInspector& inspector, ChunkWriter& writer, void* walker_memory);
+
+  // Starts the wait ledger of a thread.
+  void begin(Thread& thread, const WaitLedger::Reading& start);
+
+  // Looks at each thread that is due, and returns when to look next.
+  int64_t check(Roster& roster);
+
+  void flush(Thread& thread);
+
+  // `voluntary_switches` is for a thread that can no longer be asked.
+  void finish(Thread& thread, int64_t time, int64_t cpu, std::optional<uint64_t> voluntary_switches);
+
+ private:
+  class Observer;
+
+  int64_t next_pause(bool eventful, int64_t cost);
+
+  Core& core_;
+  platform::ThreadInspector& inspector_;
+  ChunkWriter& writer_;
+  unwind::Walker walker_;
+  int64_t shortest_pause_;
+  uint32_t quiet_rounds_ = 0;
+  uint64_t jitter_;
+  bool said_denied_ = false;
+};
+
+}  // namespace strobo::recorder

@@ -1,0 +1,261 @@
+#include "session/session.h"
+
+#include <chrono>
+#include <memory>
+
+#include "platform/machine.h"
+#include "platform/program_file.h"
+#include "platform/session_host.h"
+#include "recorder/chunk_drain.h"
+#include "session/collector.h"
+
+namespace strobo::session {
+namespace {
+
+using platform::kMillisecond;
+using platform::kSecond;
+using platform::Launch;
+using platform::ProgramKind;
+using recorder::SharedSession;
+
+constexpr int64_t kDrainPeriod = 50 * kMillisecond;
+constexpr int64_t kFlushPeriod = 250 * kMillisecond;
+constexpr int64_t kTimeToCheckIn = 500 * kMillisecond;
+constexpr int64_t kTimeToSettle = 150 * kMillisecond;  // A helper looks at the session at least every 100 ms.
+
+// Processes are busy while they use a tenth of a core.
+constexpr int64_t kBusyWindow = kSecond;
+constexpr int64_t kBusyCpu = kBusyWindow / 10;
+
+// As a shell has them.
+constexpr int kCannotRun = 126, kNotFound = 127;
+
+std::string_view remedy_for(ProgramKind kind) {
+  if (kind == ProgramKind::kStatic) return "Link it dynamically (Go: -ldflags=-linkmode=external).";
+  if (kind == ProgramKind::kForeign) return "Build it for x86-64 and glibc.";
+  return "Profile a plain copy of it, as a user who has the rights that it needs (for sudo: sudo strobo record).";
+}
+
+void check_command(const std::string& name) {
+  const std::string path = platform::find_command(name);
+  const ProgramKind kind = platform::inspect_program(path.c_str());
+  if (kind == ProgramKind::kLoadsAgent) return;
+  if (kind == ProgramKind::kMissing) {
+    throw CommandError(path.empty()
+                           ? "cannot find the command '" + name + "' in PATH. Check its spelling, or give its path."
+                           : "cannot run " + path + ": it, or the interpreter on its first line, does not exist.",
+                       kNotFound);
+  }
+  if (kind == ProgramKind::kNotExecutable) {
+    throw CommandError("cannot run " + path + ": it is not an executable file. Check it with `ls -l`.", kCannotRun);
+  }
+  throw CommandError("cannot profile " + path + ": it " + std::string(platform::why_unprofiled(kind)) +
+                         ", so the loader will not put Strobo's agent in it. " + std::string(remedy_for(kind)),
+                     kCannotRun);
+}
+
+class Session {
+ public:
+  Session(const Options& options, Listener& listener, Launch& launch);
+
+  // Returns when the recording is complete. The command may still be running.
+  Saved run();
+
+ private:
+  void choose_source();
+  void describe(int64_t now);
+  void step(int64_t deadline);
+  void drain(bool last);
+  void flush();
+  bool is_stopped() const { return shared_.is_over(platform::now()); }
+  bool others_live();
+  void wait_for_others();
+  Saved finish();
+
+  const Options& options_;
+  Listener& listener_;
+  Launch& launch_;
+  LiveFile file_;
+  Collector collector_;
+  platform::SessionHost host_{sizeof(SharedSession)};
+  SharedSession& shared_ = *static_cast<SharedSession*>(host_.memory());
+  std::unique_ptr<recorder::ChunkDrain> drain_ = std::make_unique<recorder::ChunkDrain>(shared_.pool);
+  int64_t began_ = 0;
+  int64_t own_cpu_before_ = 0;
+  int64_t next_flush_ = 0;
+  bool asked_to_end_ = false;
+  bool failed_ = false;
+};
+
+Session::Session(const Options& options, Listener& listener, Launch& launch)
+    : options_(options),
+      listener_(listener),
+      launch_(launch),
+      file_(options.output, options.ring_size),
+      collector_(file_, options.ring_size, platform::process_is_alive) {
+  shared_.layout = SharedSession::kLayout;
+  shared_.settings = options.settings;
+  shared_.host.hold();
+  shared_.processes_expected.store(1);
+  choose_source();
+  began_ = platform::now();
+  shared_.stop_at.store(options.duration_ns ? began_ + *options.duration_ns : SharedSession::kNever);
+  describe(began_);
+  try {
+    launch_.start(options.command, host_.address());
+  } catch (const std::system_error& error) {
+    throw CommandError(error.what(), kCannotRun);
+  }
+  own_cpu_before_ = platform::own_cpu_time();
+}
+
+void Session::choose_source() {
+  if (!options_.settings.wants_user_clocks()) return;
+  const std::optional<platform::Obstacle> obstacle = platform::warm_up_user_clocks();
+  if (!obstacle) return;
+  if (options_.settings.source == format::Source::kPerf) {
+    throw std::runtime_error("cannot use --source perf: " + obstacle->cause + ". " + obstacle->remedy +
+                             " Without --source, Strobo uses CPU timers.");
+  }
+  shared_.settings.source = format::Source::kCpuTimer;
+  const int64_t now = platform::now();
+  const std::string text =
+      "CPU timers took the samples, since " + obstacle->cause + ". `strobo doctor` says what to change.";
+  collector_.add(format::Notice{static_cast<uint64_t>(now), text}, now);
+}
+
+void Session::describe(int64_t now) {
+  std::string command;
+  for (const std::string& argument : options_.command) command += argument + '\0';
+  constexpr size_t kLongestCommand = 16 << 10;
+  const std::chrono::nanoseconds unix_time = std::chrono::system_clock::now().time_since_epoch();
+  collector_.add(format::Session{.time = static_cast<uint64_t>(now),
+                                 .unix_time = static_cast<uint64_t>(unix_time.count()),
+                                 .interval_ns = static_cast<uint64_t>(options_.settings.interval_ns),
+                                 .mode = options_.settings.mode,
+                                 .source = options_.settings.source,
+                                 .max_frames = options_.settings.max_frames,
+                                 .platform = platform::platform_name(),
+                                 .writer = "strobo " STROBO_VERSION,
+                                 .command = std::string_view(command).substr(0, kLongestCommand)},
+                 now);
+}
+
+void Session::drain(bool last) {
+  const int64_t now = platform::now();
+  drain_->drain(now, last, [&](uint32_t process, format::Bytes records) {
+    if (!failed_) collector_.add(process, records, now);
+  });
+}
+
+// An earlier recording keeps its place until there is something to put there.
+void Session::flush() {
+  if (failed_ || shared_.last_process_key.load() == 0) return;
+  try {
+    collector_.flush(platform::now());
+    file_.publish();
+  } catch (const std::runtime_error& error) {
+    failed_ = true;
+    shared_.stop_at.store(0);
+    listener_.on_message(std::string("recording stopped: ") + error.what());
+  }
+  next_flush_ = platform::now() + kFlushPeriod;
+}
+
+void Session::step(int64_t deadline) {
+  const Launch::Event event = launch_.wait(std::min(deadline, platform::now() + kDrainPeriod), host_.wake_handle());
+  asked_to_end_ |= event == Launch::Event::kAskedToEnd;
+  if (event == Launch::Event::kAskedToSuspend) {
+    listener_.on_suspend();
+    Launch::suspend();
+  }
+  host_.serve();
+  drain(false);
+  if (platform::now() < next_flush_) return;
+  flush();
+  const Definitions& definitions = collector_.definitions();
+  listener_.on_progress({platform::now() - began_, collector_.totals().samples, definitions.processes(),
+                         definitions.threads(), file_.size()});
+}
+
+// The count is read first: a process writes its record before it is counted.
+bool Session::others_live() {
+  const bool all_checked_in = static_cast<int32_t>(shared_.processes_expected.load()) <= 0;
+  drain(false);
+  return collector_.definitions().any_process_lives(platform::process_is_alive) ||
+         (!all_checked_in && platform::now() < shared_.last_expected_at.load() + kTimeToCheckIn);
+}
+
+void Session::wait_for_others() {
+  int64_t window_end = platform::now() + kBusyWindow;
+  int64_t cpu_before = collector_.totals().cpu_ns;
+  bool told = false;
+  while (options_.wait != Wait::kNone && !asked_to_end_ && !is_stopped() && others_live()) {
+    step(platform::now() + 10 * kMillisecond);
+    if (platform::now() < window_end) continue;
+    if (options_.wait == Wait::kBusy && collector_.totals().cpu_ns - cpu_before < kBusyCpu) return;
+    if (!std::exchange(told, true)) {
+      listener_.on_message("the command has ended; still recording the processes that it left. Ctrl-C stops that.");
+    }
+    window_end = platform::now() + kBusyWindow;
+    cpu_before = collector_.totals().cpu_ns;
+  }
+}
+
+Saved Session::run() {
+  while (!launch_.end() && !is_stopped()) step(shared_.stop_at.load());
+  wait_for_others();
+  const int64_t end = std::min(platform::now(), shared_.stop_at.load());
+  shared_.stop_at.store(end);
+  for (const int64_t settled = platform::now() + kTimeToSettle; platform::now() < settled && others_live();)
+    step(settled);
+  drain(true);
+
+  using Outcome = format::SessionEnd::Outcome;
+  const std::optional<platform::CommandEnd>& command = launch_.end();
+  collector_.add(
+      format::SessionEnd{.time = static_cast<uint64_t>(end),
+                         .outcome = !command             ? Outcome::kStillRunning
+                                    : command->signalled ? Outcome::kSignalled
+                                                         : Outcome::kExited,
+                         .code = command ? static_cast<uint32_t>(command->code) : 0,
+                         .command_cpu_ns = command ? static_cast<uint64_t>(command->cpu_ns) : 0,
+                         .collector_cpu_ns = static_cast<uint64_t>(platform::own_cpu_time() - own_cpu_before_)},
+      end);
+  flush();
+  return finish();
+}
+
+Saved Session::finish() {
+  if (!file_.is_published() && !failed_) {
+    listener_.on_message(launch_.end() ? "nothing was recorded: the command ended before Strobo's agent started in it."
+                                       : "nothing was recorded: the duration ended before Strobo's agent started.");
+  }
+  try {
+    const bool went_wrong = failed_ || (launch_.end() && !launch_.end()->is_ordinary());
+    return {file_.is_published() && !file_.is_stream(), collector_.held_files(), file_.close(went_wrong)};
+  } catch (const std::runtime_error& error) {
+    listener_.on_message(error.what());
+    return {};
+  }
+}
+
+}  // namespace
+
+platform::CommandEnd record(const Options& options, Listener& listener) {
+  platform::prepare_clock();
+  check_command(options.command[0]);
+  std::optional<Launch> launch(std::in_place);
+  const Saved saved = Session(options, listener, *launch).run();
+  const bool outlives_recording = !launch->end();
+  if (outlives_recording) listener.on_saved(saved);
+  while (!launch->end()) {
+    if (launch->wait(platform::now() + kSecond, -1) == Launch::Event::kAskedToSuspend) Launch::suspend();
+  }
+  const platform::CommandEnd end = *launch->end();
+  launch.reset();  // Naming can be slow, and Ctrl-C may now cut it short.
+  if (!outlives_recording) listener.on_saved(saved);
+  return end;
+}
+
+}  // namespace strobo::session
