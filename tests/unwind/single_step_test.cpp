@@ -181,6 +181,9 @@ TEST_P(SingleStep, RealignedFrameWithAlloca) {
 
 TEST_P(SingleStep, VforkAndClone) {
   if (!has_tables()) GTEST_SKIP() << "Only libgcc can say what a child's stack is, and it needs tables.";
+  if (dlsym(RTLD_DEFAULT, "__interceptor_vfork") != nullptr) {
+    GTEST_SKIP() << "The sanitizer's own vfork has wrong tables, which mislead libgcc.";
+  }
   step_through("make_processes", 1000);
 }
 
