@@ -1,11 +1,24 @@
 #include "cli/reading.h"
 
+#include <cstdlib>
+
 #include "cli/caveats.h"
+#include "cli/progress.h"
 #include "cli/terminal.h"
+#include "symbols/symbols.h"
 
 namespace strobo::cli {
 
-size_t find_names(profile::Recording&, const std::vector<std::string>&, const std::vector<std::string>&) { return 0; }
+size_t find_names(profile::Recording& recording, const std::vector<std::string>& symbol_dirs,
+                  const std::vector<std::string>& held_files) {
+  const char* servers = std::getenv("DEBUGINFOD_URLS");
+  Progress progress(stderr, std::chrono::milliseconds(is_terminal(stderr) ? 400 : 2000));
+  return symbols::add_names(recording, {.symbol_dirs = symbol_dirs,
+                                        .held_files = held_files,
+                                        .use_debuginfod = servers != nullptr && *servers != '\0',
+                                        .progress = [&](const std::string& activity) { progress.set(activity); },
+                                        .warn = [&](const std::string& sentence) { progress.note(sentence); }});
+}
 
 profile::RecordingFile open_recording(const Input& input) {
   profile::RecordingFile file(input.path);

@@ -45,6 +45,8 @@ void print_result(std::string_view text) {
   out.commit();
 }
 
-void say(std::string_view sentence) { std::fprintf(stderr, "strobo: %s\n", printable(sentence).c_str()); }
+void say(std::string_view sentence, std::FILE* stream) {
+  std::fprintf(stream, "strobo: %s\n", printable(sentence).c_str());
+}
 
 }  // namespace strobo::cli

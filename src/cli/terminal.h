@@ -24,7 +24,7 @@ bool is_terminal(std::FILE* stream);
 // Throws if standard output cannot take it all.
 void print_result(std::string_view text);
 
-// One line on stderr, after "strobo: ". It is made printable here, and a failure to write is ignored.
-void say(std::string_view sentence);
+// One line, after "strobo: ". It is made printable here, and a failure to write is ignored.
+void say(std::string_view sentence, std::FILE* stream = stderr);
 
 }  // namespace strobo::cli

@@ -21,7 +21,7 @@ struct Unit {
 
 struct Quantity {
   double number;
-  std::string_view digits;
+  std::string digits;
   std::string unit;  // In lower case.
 };
 
@@ -45,17 +45,38 @@ std::string lower_case(std::string_view text) {
 
 std::optional<Quantity> split(std::string_view text) {
   text = trimmed(text);
+  if (text.starts_with('+')) text.remove_prefix(1);
   double number = 0;
   const auto [end, error] = std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), number);
   if (error != std::errc() || !std::isfinite(number) || std::signbit(number)) return std::nullopt;
   const size_t digits = end - text.data();
-  return Quantity{number, text.substr(0, digits), lower_case(trimmed(text.substr(digits)))};
+  return Quantity{number, std::string(text.substr(0, digits)), lower_case(trimmed(text.substr(digits)))};
 }
 
 std::optional<double> scaled(const std::optional<Quantity>& quantity, std::initializer_list<Unit> units) {
   if (!quantity) return std::nullopt;
   for (const Unit& unit : units) {
     if (std::ranges::count(unit.spellings, quantity->unit) != 0) return quantity->number * unit.scale;
+  }
+  return std::nullopt;
+}
+
+// One or more parts, as in "1m30s".
+std::optional<double> duration_ns(std::string_view text) {
+  double sum = 0;
+  for (std::optional<Quantity> part = split(text); part;) {
+    const std::string rest = part->unit.substr(std::min(part->unit.find_first_of("0123456789."), part->unit.size()));
+    part->unit = std::string(trimmed(std::string_view(part->unit).substr(0, part->unit.size() - rest.size())));
+    const std::optional<double> ns = scaled(part, {{{"ns"}, 1},
+                                                   {{"us", "usec", "\u00b5s", "\u03bcs"}, 1e3},
+                                                   {{"ms", "msec"}, 1e6},
+                                                   {{"s", "sec", "secs", "second", "seconds"}, 1e9},
+                                                   {{"m", "min", "mins", "minute", "minutes"}, 60e9},
+                                                   {{"h", "hour", "hours"}, 3600e9}});
+    if (!ns) break;
+    sum += *ns;
+    if (rest.empty()) return sum;
+    part = split(rest);
   }
   return std::nullopt;
 }
@@ -75,18 +96,12 @@ std::string with_unit(double value, std::string_view unit) {
 }  // namespace
 
 uint64_t parse_duration_ns(std::string_view text) {
-  const std::optional<Quantity> quantity = split(text);
-  if (quantity && quantity->unit.empty()) {
+  if (const std::optional<Quantity> quantity = split(text); quantity && quantity->unit.empty()) {
     if (quantity->number == 0) return 0;
     throw std::runtime_error(fmt::format("the duration '{0}' needs a unit: write {0}s or {0}ms", quantity->digits));
   }
-  const std::optional<double> ns = scaled(quantity, {{{"ns"}, 1},
-                                                     {{"us", "usec", "\u00b5s", "\u03bcs"}, 1e3},
-                                                     {{"ms", "msec"}, 1e6},
-                                                     {{"s", "sec", "secs", "second", "seconds"}, 1e9},
-                                                     {{"m", "min", "mins", "minute", "minutes"}, 60e9},
-                                                     {{"h", "hour", "hours"}, 3600e9}});
-  if (!ns) throw std::runtime_error(fmt::format("'{}' is not a duration such as 100us, 0.5ms, 2s, 5min or 1h", text));
+  const std::optional<double> ns = duration_ns(text);
+  if (!ns) throw std::runtime_error(fmt::format("'{}' is not a duration such as 100us, 0.5ms, 2s, 1m30s or 1h", text));
   return whole(*ns, text);
 }
 

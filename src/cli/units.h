@@ -8,7 +8,7 @@
 
 namespace strobo::cli {
 
-// "100us", "0.5ms", "2 s", "5min", "1h". Only 0 may go without a unit.
+// "100us", "0.5ms", "2 s", "1m30s", "1h". Only 0 may go without a unit.
 uint64_t parse_duration_ns(std::string_view text);
 
 // "32MB", "32MiB", "512k", "4096". Every spelling counts in powers of 1,024.

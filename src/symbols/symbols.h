@@ -1,0 +1,26 @@
+// Gives a recording's addresses their functions, inlined frames, files and lines.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "profile/recording.h"
+
+namespace strobo::symbols {
+
+struct Options {
+  std::vector<std::string> symbol_dirs;
+  std::vector<std::string> held_files;  // Any of these may be one of the recording's binaries.
+  bool use_debuginfod = false;          // Ask the servers in DEBUGINFOD_URLS.
+
+  // Told what begins now, such as "Naming libc.so.6 (2 of 5)".
+  std::function<void(const std::string&)> progress = [](const std::string&) {};
+  std::function<void(const std::string&)> warn = [](const std::string&) {};
+};
+
+// A file is used only if it is the one that was recorded, or that one's debug file. An address keeps the names that it
+// has unless better ones are found. Returns how many addresses got better ones.
+size_t add_names(profile::Recording& recording, const Options& options);
+
+}  // namespace strobo::symbols

@@ -1,0 +1,236 @@
+#include <gmock/gmock.h>
+
+#include <filesystem>
+
+#include "profile/file_layout.h"
+#include "profile/limits.h"
+#include "profile/name_records.h"
+#include "profile/recording_file.h"
+#include "profile/recording_maker.h"
+#include "profile/statistics.h"
+#include "support/files.h"
+
+namespace strobo::test {
+namespace {
+
+using format::StackEnd;
+using format::ThreadState;
+using profile::parse_recording;
+using profile::Recording;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::vector<std::string> stacks_of(const std::string& file) {
+  const Recording recording = parse_recording(file);
+  std::vector<std::string> stacks(recording.samples.size());
+  for (size_t i = 0; i < stacks.size(); ++i) stacks[i] = stack_text(recording, i);
+  return stacks;
+}
+
+std::string error_of(const std::string& file) {
+  try {
+    parse_recording(file);
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+TEST(Reader, SaysWhatAFileIsNot) {
+  EXPECT_THAT(error_of(""), HasSubstr("empty"));
+  EXPECT_THAT(error_of("#!/bin/sh\nexit 0\n"), HasSubstr("not a Strobo recording"));
+  std::string newer(profile::kFileMagic);
+  profile::append_u32(newer, 2);
+  EXPECT_THAT(error_of(newer), HasSubstr("newer format (version 2"));
+}
+
+TEST(Reader, SkipsRecordsAndFieldsOfALaterVersion) {
+  AppMaker maker;
+  maker.add_bytes({99, 3, 1, 2, 3});
+  maker.add_bytes({static_cast<uint8_t>(format::RecordKind::kNotice), 5, 0, 2, 'h', 'i', 77});
+  maker.run(1, {0x1010});
+  const Recording recording = parse_recording(maker.finish(2));
+  EXPECT_THAT(recording.notices, ElementsAre("hi"));
+  EXPECT_EQ(recording.samples.size(), 1U);
+  EXPECT_EQ(recording.file.damaged_records, 0U);
+}
+
+TEST(Reader, ReadsRawBlocks) {
+  std::vector<uint8_t> records;
+  profile::append_record(records, format::Notice{0, "raw"});
+  const std::string chunk = std::string{0, static_cast<char>(records.size())}.append(records.begin(), records.end());
+  std::string file = profile::recording_header();
+  profile::append_block(file, {.starts_segment = true, .raw_size = static_cast<uint32_t>(chunk.size())}, chunk);
+  EXPECT_THAT(parse_recording(file).notices, ElementsAre("raw"));
+}
+
+TEST(Reader, CountsTheSamplesAfterAGarbledOneInItsChunk) {
+  AppMaker maker;
+  maker.run(1, {0x1010});
+  maker.add_bytes({static_cast<uint8_t>(format::RecordKind::kSample), 1, 0x80});
+  maker.run(2, {0x1010, 0x1020});
+  maker.switch_to(1);
+  maker.run(3, {0x1030});
+  const std::string file = maker.finish(4);
+  EXPECT_THAT(stacks_of(file), ElementsAre("app+0x10", "app+0x30"));
+  EXPECT_EQ(parse_recording(file).file.damaged_records, 2U);
+}
+
+TEST(Reader, GivesAReusedAddressToTheModuleOfItsTime) {
+  AppMaker maker;
+  for (const uint64_t ms : {1, 3, 5, 7}) maker.run(ms, {0x1010, 0x5010});
+  maker.add(format::Module{2, kStart, 0x5000, 0x6000, 0x5000, "/first.so", "1"});
+  maker.add(format::ModuleEnd{2, kStart + 2 * kMs});
+  maker.add(format::Module{3, kStart + 4 * kMs, 0x5000, 0x6000, 0x5000, "/second.so", "2"});
+  maker.add(format::Module{4, kStart + 6 * kMs, 0x4000, 0x5800, 0x4000, "/third.so", "3"});
+  EXPECT_THAT(stacks_of(maker.finish(8)), ElementsAre("app+0x10;first.so+0x10", "app+0x10;[unknown code]",
+                                                      "app+0x10;second.so+0x10", "app+0x10;third.so+0x1010"));
+}
+
+TEST(Reader, MarksStacksThatAreCutOrAbsent) {
+  AppMaker maker;
+  maker.add_sample({.thread = 1, .time = kStart, .end = StackEnd::kNoUnwindInfo}, {0x1010});
+  maker.add_sample({.thread = 1, .time = kStart}, {0x1010, format::kOmittedFrames, 0x1020});
+  for (const StackEnd end : {StackEnd::kUnsampled, StackEnd::kStartUp, StackEnd::kDenied}) {
+    maker.add_sample({.thread = 1, .time = kStart, .end = end}, {});
+  }
+  const std::string file = maker.finish(1);
+  EXPECT_THAT(stacks_of(file), ElementsAre("[cut stack];app+0x10", "app+0x10;[omitted frames];app+0x20", "[unsampled]",
+                                           "[process start-up]", "[stack unavailable]"));
+  const profile::Statistics statistics = profile::statistics_of(parse_recording(file));
+  EXPECT_EQ(statistics.samples, 2U);
+  EXPECT_EQ(statistics.stacks.whole, 1U);
+  EXPECT_EQ(statistics.stacks.shortened, 1U);
+  EXPECT_THAT(statistics.stacks.cut_reasons, ElementsAre(testing::Pair("no_unwind_info", 1)));
+}
+
+TEST(Reader, LendsAPreemptedThreadItsNearestStack) {
+  AppMaker maker;
+  maker.run(1, {0x1010});
+  maker.run(9, {0x1030}, 2);
+  maker.run(12, {0x1020});
+  maker.add_sample({1, kStart + 4 * kMs, 2 * kMs, ThreadState::kRunnable, StackEnd::kBorrowed}, {});
+  maker.add_sample({1, kStart + 10 * kMs, 2 * kMs, ThreadState::kRunnable, StackEnd::kBorrowed}, {});
+  maker.add_sample({3, kStart + 10 * kMs, 2 * kMs, ThreadState::kRunnable, StackEnd::kBorrowed}, {});
+  EXPECT_THAT(stacks_of(maker.finish(12)),
+              ElementsAre("app+0x10", "app+0x30", "app+0x20", "app+0x10", "app+0x20", "[unsampled]"));
+}
+
+TEST(Reader, ShowsTheAgentOnlyWhereTheTimeIsItsOwn) {
+  AppMaker maker;
+  maker.add(format::Module{2, kStart, 0x5000, 0x6000, 0x5000, "/lib/libstrobo-agent.so", "agent"});
+  maker.run(1, {0x1010, 0x5010, 0x5020});
+  maker.run(2, {0x1010, 0x5010, 0x5020, 0x1020});
+  EXPECT_THAT(stacks_of(maker.finish(2)), ElementsAre("app+0x10;libstrobo-agent.so+0x20", "app+0x10;app+0x20"));
+}
+
+TEST(Reader, LeavesOutWhatARingLetGo) {
+  AppMaker maker;
+  maker.run(1, {0x1010, 0x1020});
+  maker.run(6, {0x1010, 0x1030});
+  maker.add_sample({1, kStart + 8 * kMs, 8 * kMs, ThreadState::kBlocked}, {0x1040});
+  maker.add(format::Horizon{kStart + 5 * kMs});
+  const std::string file = maker.finish(9);
+  EXPECT_THAT(stacks_of(file), ElementsAre("app+0x10;app+0x30", "app+0x40"));
+  EXPECT_THAT(parse_recording(file).samples.duration, ElementsAre(kMs, 3 * kMs));
+  EXPECT_EQ(parse_recording(file).duration_ns(), 4 * kMs);
+}
+
+TEST(Reader, TakesAThreadsLatestName) {
+  AppMaker maker;
+  maker.add(format::Thread{.key = 1, .tid = 100, .named_at = 9, .name = "late"});
+  maker.add(format::Thread{.key = 1, .tid = 100, .named_at = 5, .name = "early"});
+  EXPECT_EQ(parse_recording(maker.finish(1)).threads.at(0).name, "late");
+}
+
+TEST(Limits, AFileThatExpandsTooFarIsRefusedUnread) {
+  std::string file = profile::recording_header();
+  for (int i = 0; i < 100; ++i) {
+    profile::append_block(file, {profile::Codec::kZstd, true, false, 0, 0, profile::kMaxBlockSize}, "not zstd");
+  }
+  EXPECT_THAT(error_of(file), HasSubstr("past a limit: the file expands"));
+}
+
+TEST(Limits, TheDeepestStackIsReadAndADeeperOneCounted) {
+  AppMaker maker;
+  maker.run(1, std::vector<uint64_t>(profile::kMaxStackDepth, 0x1010));
+  maker.run(2, std::vector<uint64_t>(profile::kMaxStackDepth + 1, 0x1010));
+  const Recording recording = parse_recording(maker.finish(2));
+  EXPECT_EQ(recording.samples.size(), 1U);
+  EXPECT_EQ(recording.file.damaged_records, 1U);
+}
+
+TEST(Limits, InliningPastTheLimitIsRefused) {
+  AppMaker maker;
+  maker.add(profile::NameText{"f"});
+  maker.add(profile::NamedBinary{"/bin/app"});
+  const std::string frames(3 * (profile::kMaxInlineDepth + 1), 1);
+  maker.add(profile::NamedAddress{.frames = frames});
+  EXPECT_THAT(error_of(maker.finish(1)), HasSubstr("inlined more than 256 deep"));
+}
+
+TEST(Limits, DurationsThatWouldOverflowAreRefused) {
+  AppMaker maker;
+  for (int i = 0; i < 3; ++i) maker.add_sample({.thread = 1, .duration_ns = uint64_t{1} << 62}, {0x1010});
+  EXPECT_THAT(error_of(maker.finish(1)), HasSubstr("past a limit"));
+}
+
+class Saving : public testing::Test {
+ protected:
+  // Gives every address this name, and returns what the saved file then has for the first sample.
+  std::string rename(const std::string& name, const std::string& output) {
+    profile::RecordingFile file(path);
+    for (profile::Location& location : file.recording().locations) {
+      if (location.binary != profile::kNone) location.frames = {{file.recording().texts.intern(name)}};
+    }
+    file.save(output);
+    return stacks_of(read_file(output)).at(0);
+  }
+
+  TempDir folder;
+  std::string path = folder / "r\u00e9sum\u00e9 1.strobo";
+};
+
+TEST_F(Saving, NamesAreAppendedAndThenReplaced) {
+  AppMaker maker;
+  maker.run(1, {0x1010});
+  const std::string unnamed = maker.finish(1);
+  write_file(path, unnamed);
+  EXPECT_EQ(rename("one", path), "one");
+  EXPECT_EQ(rename("two", path), "two");
+  const std::string named = read_file(path);
+  EXPECT_TRUE(named.starts_with(unnamed));
+  EXPECT_EQ(parse_recording(named).file.names_bytes, named.size() - unnamed.size());
+
+  EXPECT_EQ(rename("copy", folder / "copy"), "copy");
+  EXPECT_EQ(read_file(path), named);
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 2);
+}
+
+TEST_F(Saving, ACutFileTakesNamesAndStillSaysThatItWasCut) {
+  AppMaker maker;
+  maker.run(1, {0x1010});
+  const size_t whole = maker.end_block();
+  maker.run(2, {0x1020});
+  write_file(path, maker.finish(2).substr(0, whole + 30));
+  std::filesystem::last_write_time(path, std::filesystem::last_write_time(path) - std::chrono::minutes(1));
+  EXPECT_EQ(rename("one", path), "one");
+  const profile::FileState state = parse_recording(read_file(path)).file;
+  EXPECT_TRUE(state.cut);
+  EXPECT_TRUE(state.has_names);
+  EXPECT_EQ(state.damaged_blocks, 0U);
+}
+
+TEST_F(Saving, AFileThatHasGrownIsLeftAlone) {
+  AppMaker maker;
+  write_file(path, maker.finish(1));
+  profile::RecordingFile file(path);
+  maker.switch_to(1);
+  maker.run(2, {0x1010});
+  write_file(path, maker.bytes());
+  EXPECT_THAT([&] { file.save(path); }, testing::ThrowsMessage<std::runtime_error>(HasSubstr("still being written")));
+  EXPECT_EQ(read_file(path), maker.bytes());
+}
+
+}  // namespace
+}  // namespace strobo::test

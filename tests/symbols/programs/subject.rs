@@ -1,0 +1,31 @@
+// Prints "LABEL ADDRESS LINE" as subject.cpp does.
+extern "C" {
+    static __executable_start: u8;
+}
+
+mod shapes {
+    pub trait Draw {
+        fn draw(&self);
+    }
+
+    pub struct Circle;
+
+    #[inline(always)]
+    fn innermost() {
+        let address: usize;
+        unsafe { std::arch::asm!("lea {}, [rip - 1]", out(reg) address) };
+        let start = unsafe { &crate::__executable_start as *const u8 as usize };
+        println!("inlined {} {}", address - start, line!() - 2);
+    }
+
+    impl Draw for Circle {
+        #[inline(never)]
+        fn draw(&self) {
+            innermost();
+        }
+    }
+}
+
+fn main() {
+    shapes::Draw::draw(&shapes::Circle);
+}
