@@ -238,11 +238,11 @@ StepResult apply_row(const CfiRow& row, const Fde& fde, ModuleReader& tables, St
   const Recovery recovery{fde, tables, stack, registers};
   uint64_t cfa = 0;
   if (const StepResult failure = recovery.find_cfa(row, cfa)) return failure;
+  // Scratch registers are carried over too: assembly keeps its frame in one across a call to a helper that it knows.
   Registers caller;
   for (unsigned number = 0; number < Registers::kCount; ++number) {
     const Location location = row.registers[number];
     const bool needed = number == Registers::kSp || number == fde.return_column;
-    if (location.kind == Location::kUnchanged && !needed && (Registers::kCalleeSaved >> number & 1) == 0) continue;
     uint64_t value = 0;
     const StepResult failure = recovery.find(number, location, cfa, value);
     if (failure && needed) return failure;

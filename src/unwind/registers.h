@@ -9,7 +9,6 @@ namespace strobo::unwind {
 struct Registers {
   // x86-64: rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15, rip.
   static constexpr unsigned kCount = 17, kFp = 6, kSp = 7, kPc = 16;
-  static constexpr uint32_t kCalleeSaved = 0xf048;  // A bit for each of rbx, rbp and r12 to r15.
 
   std::array<uint64_t, kCount> values{};
   uint32_t known = 0;  // A bit for each. Of a blocked thread, only kSp and kPc are known.

@@ -246,7 +246,7 @@ class Walker::Pass {
       const Rule rule = rules_.find(frame.pc, anchor_kind_);
       Frame caller{};
       if ((rule.kind != Rule::kFromSp && rule.kind != Rule::kFromFp) || apply(rule, frame, caller)) return false;
-      anchor_.known &= caller.sp == frame.sp + 8 ? Registers::kCalleeSaved : 0;
+      if (caller.sp != frame.sp + 8) anchor_.known = 0;
       anchor_.set(Registers::kPc, caller.pc);
       anchor_.set(Registers::kSp, caller.sp);
       if (caller.fp != kUnknownFp) anchor_.set(Registers::kFp, caller.fp);

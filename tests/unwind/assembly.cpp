@@ -109,5 +109,24 @@ asm(R"(
     ret
     .cfi_endproc
 
+  begin frame_in_r11
+    .cfi_startproc
+    mov %rsp, %r11
+    .cfi_def_cfa_register %r11
+    and $-64, %rsp
+    call keeps_r11
+    mov %r11, %rsp
+    .cfi_def_cfa_register %rsp
+    jmp *%rdi
+    .cfi_endproc
+
+  keeps_r11:
+    .cfi_startproc
+    .rept 8
+      inc %rax
+    .endr
+    ret
+    .cfi_endproc
+
   .popsection
 )");

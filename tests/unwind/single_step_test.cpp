@@ -269,8 +269,9 @@ TEST_P(SingleStepAssembly, InventsNoCaller) {
   EXPECT_LE(stepper.cut, GetParam().most_cut) << stepper.first_fault();
 }
 
-const std::array<AssemblyCase, 10> assembly_cases = {{
+const std::array<AssemblyCase, 11> assembly_cases = {{
     {"frame_in_rbx", frame_in_rbx, 0},
+    {"frame_in_r11", frame_in_r11, 0},
     {"frame_in_memory", frame_in_memory, 0},
     {"without_tables", without_tables, 0},
     {"tables_ignore_the_frame", tables_ignore_the_frame, 0},
