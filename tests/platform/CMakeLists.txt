@@ -1,0 +1,1 @@
+strobo_test(platform SOURCES platform_test.cpp LINKS strobo_platform strobo_test_support)

@@ -1,4 +1,4 @@
-// The agent's start, its new start in a forked child, and the process's end.
+// The agent's start, its new start in a forked child, and the process's end. SIGNAL-SAFE, except start().
 #include "agent/linux/agent.h"
 
 #include <array>

@@ -8,6 +8,7 @@
 #include "agent/linux/libc.h"
 #include "agent/linux/masks.h"
 #include "agent/linux/threads.h"
+#include "platform/clock.h"
 
 namespace strobo::agent {
 
@@ -73,20 +74,32 @@ void offer_to_another_thread() {
   }
 }
 
-bool send(platform::ThreadId thread, const siginfo_t& info) {
-  if (!is_in_charge()) return false;
-  for (Mailbox& mailbox : mailboxes()) {
-    if (thread == 0 || mailbox.owner.load() != thread || mailbox.muted.load()) continue;
-    mailbox.held.put(info);
-    // A nudge can cut a call short, so a thread that would do nothing with the signal is left in peace.
-    if (program_action(kSamplingSignal).has_handler() || mailbox.waiting.load() || has_signalfd.load()) {
-      platform::nudge_thread(thread);
-    } else if (mailbox.accepts.load()) {
-      mailbox.held.clear();
+// A thread that is just starting may be taking samples already, so its mailbox is worth a short wait.
+Mailbox* mailbox_of(platform::ThreadId thread) {
+  if (thread == platform::own_thread_id()) return this_thread.mailbox;
+  const std::atomic<uint32_t> never{0};
+  for (const int64_t deadline = platform::now() + 100 * platform::kMillisecond; thread != 0;) {
+    const bool may_come = threads_are_starting() && platform::now() < deadline;
+    for (Mailbox& mailbox : mailboxes()) {
+      if (mailbox.owner.load() == thread) return &mailbox;
     }
-    return true;
+    if (!may_come) break;
+    platform::wait_while(never, 0, platform::now() + 50 * platform::kMicrosecond);
   }
-  return false;
+  return nullptr;
+}
+
+bool send(platform::ThreadId thread, const siginfo_t& info) {
+  Mailbox* mailbox = is_in_charge() ? mailbox_of(thread) : nullptr;
+  if (mailbox == nullptr || mailbox->muted.load()) return false;
+  mailbox->held.put(info);
+  // A nudge can cut a call short, so a thread that would do nothing with the signal is left in peace.
+  if (program_action(kSamplingSignal).has_handler() || mailbox->waiting.load() || has_signalfd.load()) {
+    platform::nudge_thread(thread);
+  } else if (mailbox->accepts.load()) {
+    mailbox->held.clear();
+  }
+  return true;
 }
 
 // Only a thread that names itself may send a signal in another's name. It then goes to the whole process.
@@ -142,7 +155,6 @@ void discard_held_signals() {
 void forget_held_signals() {
   held_for_process.clear();
   mailboxes_used.store(0);
-  all_mailboxes[0].owner.store(0);
   this_thread.mailbox = nullptr;
 }
 

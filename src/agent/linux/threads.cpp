@@ -30,6 +30,9 @@ struct Start {
 std::array<Start, 8192> starts;
 
 pthread_key_t end_key;
+
+// Counts that order nothing else, except that a thread opens its mailbox before it stops counting as starting.
+std::atomic<uint32_t> starting_threads{0};
 std::atomic<uint32_t> living_threads{0};
 
 // The key's two values.
@@ -45,6 +48,7 @@ void begin(SignalMask kernel, std::optional<int64_t> held_since) {
     open_mailbox((mask & kSamplingSignalBit) != 0);
     pthread_setspecific(end_key, &not_yet);
   }
+  if (!held_since) starting_threads.fetch_sub(1);
   if ((mask & kSamplingSignalBit) == 0 && has_held_signal()) platform::nudge_thread(platform::own_thread_id());
   platform::change_signal_mask(SIG_SETMASK, to_kernel_mask(mask));
 }
@@ -101,9 +105,15 @@ Start* prepare_start(const pthread_attr_t* attributes, void* function, void* arg
     start.argument = argument;
     start.stack_size = stack_size_of(attributes);
     start.marker_meaning = inherits_mask ? this_thread.marker_meaning : 0;
+    starting_threads.fetch_add(1);
     return &start;
   }
   return nullptr;
+}
+
+void cancel(Start& start) {
+  starting_threads.fetch_sub(1);
+  start.taken.store(false);
 }
 
 }  // namespace
@@ -119,9 +129,12 @@ bool prepare_threads() {
 }
 
 void begin_only_thread(SignalMask mask, int64_t held_since) {
+  starting_threads.store(0);
   living_threads.store(0);
   begin(mask, held_since);
 }
+
+bool threads_are_starting() { return starting_threads.load() != 0; }
 
 // A thread's CPU clock is named after its id.
 platform::ThreadId id_of(pthread_t thread) {
@@ -134,7 +147,7 @@ STROBO_INTERPOSE(int, pthread_create, pthread_t* thread, const pthread_attr_t* a
   Start* start = prepare_start(attributes, reinterpret_cast<void*>(function), argument);
   if (start == nullptr) return libc().pthread_create(thread, attributes, function, argument);
   const int error = libc().pthread_create(thread, attributes, run_thread<void*>, start);
-  if (error != 0) start->taken.store(false);
+  if (error != 0) cancel(*start);
   return error;
 }
 
@@ -142,7 +155,7 @@ STROBO_INTERPOSE(int, thrd_create, thrd_t* thread, thrd_start_t function, void* 
   Start* start = prepare_start(nullptr, reinterpret_cast<void*>(function), argument);
   if (start == nullptr) return libc().thrd_create(thread, function, argument);
   const int result = libc().thrd_create(thread, run_thread<int>, start);
-  if (result != thrd_success) start->taken.store(false);
+  if (result != thrd_success) cancel(*start);
   return result;
 }
 

@@ -51,7 +51,7 @@ func main() {
 		}()
 	}
 	workers.Wait()
-	for i := 0; i < 10; i++ {
+	for i := 0; i < 100; i++ {
 		runtime.GC()
 	}
 	output, err := exec.Command("echo", "child").Output()

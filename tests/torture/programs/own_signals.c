@@ -107,6 +107,24 @@ SIGNAL_CASE(sent_by_another_thread_and_never_lost) {
   join(target);
 }
 
+// The handler asks for all that Go's does, and must not be taken for it.
+CASE(sigurg_sent_to_a_thread_that_is_just_starting) {
+  const struct sigaction action = {
+      .sa_sigaction = answer, .sa_mask = all_signals(), .sa_flags = SA_SIGINFO | SA_ONSTACK};
+  CHECK(sigaction(SIGURG, &action, NULL) == 0 && sem_init(&answered, 0, 0) == 0);
+  int sent = 0;
+  REPEAT_FOR_MS(400) {
+    atomic_bool stop = false;
+    const pthread_t target = start_thread_with(compute_until_stopped, &stop);
+    spin_us(rand() % 200);
+    CHECK(pthread_kill(target, SIGURG) == 0);
+    CHECK(sem_clockwait(&answered, CLOCK_MONOTONIC, &(struct timespec){now_us() / 1000000 + 10}) == 0);
+    stop = true;
+    join(target);
+    CHECK(received == ++sent);
+  }
+}
+
 SIGNAL_CASE(sent_by_another_process) {
   int sent = 0;
   REPEAT_FOR_MS(100) {

@@ -1,0 +1,108 @@
+"""Links the agent again from its handlers alone, and looks at what the linker had to keep."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+import unittest
+from pathlib import Path
+
+from tests.support.profilers import output_of
+
+SOURCES = Path(__file__).resolve().parents[2] / "src"
+MARK = "SIGNAL-SAFE"
+
+HANDLERS = (
+    "_ZN6strobo5agent18on_sampling_signalEiP9siginfo_tPv",
+    "_ZN6strobo5agent17on_program_signalEiP9siginfo_tPv",
+)
+HELPER_THREAD = "_ZN6strobo8recorder6Helper5startEv"
+
+# POSIX lists sigaction as async-signal-safe, and glibc's manual _dl_find_object.
+ALLOWED = {"__sigaction", "_dl_find_object"}
+
+
+def undefined_symbols(library: Path | str) -> set[str]:
+    return set(re.findall(r" U ([^@\s]+)", output_of("nm", "-D", library)))
+
+
+def without_constructors(path: Path, folder: Path) -> Path:
+    """The linker would keep them, and all that they call."""
+    copy = folder / str(path).lstrip("/")
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    output_of("objcopy", "-g", "-R", ".init_array", "-R", ".fini_array", path, copy)
+    return copy
+
+
+class Reach:
+    """The code that some functions can reach, by direct calls and through tables of virtual functions."""
+
+    def __init__(self, roots: list[str], extra_source: str = "") -> None:
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            (folder / "extra.cpp").write_text(extra_source)
+            inputs = [without_constructors(Path(each), folder) for each in os.environ["AGENT_INPUTS"].split("|")]
+            (folder / "versions").write_text("{ local: *; };")
+            options = ["--gc-sections", f"--version-script={folder}/versions", f"-Map={folder}/map",
+                       *(f"--require-defined={root}" for root in roots)]
+            output_of(os.environ["CXX"], "-shared", "-fPIC", "-nostdlib", "-fuse-ld=bfd", f"-Wl,{','.join(options)}",
+                      folder / "extra.cpp", *inputs, "-o", folder / "reach.so")
+            self.outside_calls = undefined_symbols(folder / "reach.so")
+            self.has_thread_locals = " TLS " in output_of("readelf", "-lW", folder / "reach.so")
+            kept = (folder / "map").read_text().partition("Linker script and memory map")[2]
+        objects = re.findall(r"^ \.text\S*\s+0x\w+\s+0x0*[1-9a-f]\w* (.+)$", kept, re.MULTILINE)
+        places = (re.search(r".*src/(\w+)/.*?(\w+\.cpp)\.o\)?$", each) for each in objects)
+        self.files = {path for place in places if place for path in (SOURCES / place[1]).rglob(place[2])}
+
+
+def includes_of(files: set[Path]) -> set[Path]:
+    found = files | {SOURCES / name for path in files for name in re.findall(r'#include "(.+)"', path.read_text())}
+    return found if found == files else includes_of(found)
+
+
+def is_marked(path: Path) -> bool:
+    return MARK in re.split(r"^#", path.read_text(), maxsplit=1, flags=re.MULTILINE)[0]
+
+
+class SignalSafety(unittest.TestCase):
+    def test_handlers_call_nothing_unsafe(self) -> None:
+        reach = Reach(list(HANDLERS))
+        self.assertEqual(reach.outside_calls - ALLOWED, set())
+        self.assertIn(SOURCES / "unwind/walker.cpp", reach.files)
+
+    def test_the_helper_thread_keeps_the_same_rules_and_has_no_thread_locals(self) -> None:
+        reach = Reach([HELPER_THREAD])
+        self.assertEqual(reach.outside_calls - ALLOWED, set())
+        self.assertFalse(reach.has_thread_locals)
+        self.assertIn(SOURCES / "recorder/watcher.cpp", reach.files)
+
+    def test_an_unsafe_call_deep_in_the_handler_is_caught(self) -> None:
+        # These take the place of the recorder's own file, which the handler reaches in two steps.
+        unsafe = """
+            #include <cstdlib>
+            namespace strobo::platform { struct Interrupt; }
+            namespace strobo::recorder {
+            struct Core;
+            void* leak;
+            void take_sample(Core&, const platform::Interrupt&) { leak = std::malloc(1); }
+            }"""
+        self.assertEqual(Reach(list(HANDLERS), unsafe).outside_calls - ALLOWED, {"malloc"})
+
+    def test_all_that_they_reach_is_marked(self) -> None:
+        files = includes_of(Reach([*HANDLERS, HELPER_THREAD]).files)
+        self.assertEqual([str(path.relative_to(SOURCES)) for path in sorted(files) if not is_marked(path)], [])
+
+    def test_the_agent_needs_only_the_c_library_and_binds_at_once(self) -> None:
+        dynamic = output_of("readelf", "-d", os.environ["AGENT"])
+        needed = set(re.findall(r"Shared library: \[(.+)\]", dynamic))
+        self.assertLessEqual(needed, {"libc.so.6", "ld-linux-x86-64.so.2"})
+        self.assertIn("BIND_NOW", dynamic)
+        self.assertNotRegex(output_of("nm", "-D", "--defined-only", os.environ["AGENT"]), r" (_Z|mem|strobo)")
+
+    def test_the_list_of_own_system_calls_is_whole(self) -> None:
+        listed = set(re.findall(r"SYS_\w+", (SOURCES / "platform/linux/own_syscalls.h").read_text()))
+        files = [*(SOURCES / "platform").rglob("*.[ch]*"), *(SOURCES / "agent").rglob("*.[ch]*")]
+        made = {name for path in files for name in re.findall(r"\bsys\((SYS_\w+)", path.read_text())}
+        self.assertIn("SYS_perf_event_open", made)
+        self.assertEqual(made - listed, set())

@@ -1,0 +1,119 @@
+#include <elf.h>
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <thread>
+
+#include "platform/linux/preload.h"
+#include "platform/memory.h"
+#include "platform/modules.h"
+#include "platform/program_file.h"
+#include "platform/thread_inspector.h"
+#include "support/files.h"
+#include "support/wait.h"
+
+namespace strobo::platform {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string executable(const test::TempDir& folder, const std::string& name, const std::string& content) {
+  test::write_file(folder / name, content);
+  fs::permissions(folder / name, fs::perms::owner_all);
+  return folder / name;
+}
+
+TEST(Memory, AReadStopsWhereMemoryEnds) {
+  auto* pages = static_cast<char*>(reserve_pages(2 * kPageSize));
+  pages[kPageSize - 1] = 'z';
+  ASSERT_EQ(mprotect(pages + kPageSize, kPageSize, PROT_NONE), 0);
+  std::array<char, 8> out{};
+  EXPECT_EQ(read_memory(reinterpret_cast<uint64_t>(pages) + kPageSize - 3, out.data(), out.size()), 3);
+  EXPECT_EQ(out[2], 'z');
+  EXPECT_EQ(read_memory(0, out.data(), out.size()), 0);
+}
+
+TEST(ThreadInspector, SeesWhereAParkedThreadWaits) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  std::atomic<ThreadId> id{0};
+  std::atomic<uint64_t> frame{0};
+  const std::jthread parked([&] {
+    pthread_setname_np(pthread_self(), "a) R (b");
+    frame = reinterpret_cast<uint64_t>(__builtin_frame_address(0));
+    id = own_thread_id();
+    char byte = 0;
+    EXPECT_EQ(read(ends[0], &byte, 1), 0);
+  });
+  ThreadInspector inspector;
+  EXPECT_TRUE(inspector.open(true));
+  Observation seen;
+  EXPECT_TRUE(
+      test::wait_until([&] { return id != 0 && std::string((seen = inspector.observe(id)).cause.data()) == "read"; }));
+  EXPECT_LT(frame - seen.sp, 16 * kPageSize);
+  EXPECT_TRUE(has_module_at(seen.pc));
+  EXPECT_EQ(inspector.name(id).value_or(ThreadName{}).view(), "a) R (b");
+  close(ends[1]);
+}
+
+TEST(Modules, DescribesThisProgram) {
+  find_permanent_modules();
+  ModuleScratch scratch{};
+  LoadedModule module;
+  const auto address = reinterpret_cast<uint64_t>(&executable);
+  ASSERT_TRUE(describe_module(address, scratch, module));
+  EXPECT_EQ(module.path, fs::read_symlink("/proc/self/exe").string());
+  EXPECT_TRUE(module.permanent && address >= module.code_start && address < module.code_end);
+  EXPECT_TRUE(module_has_note(address, "GNU"));
+  EXPECT_FALSE(module_has_note(address, "Go"));
+}
+
+TEST(ProgramFile, TellsWhatWouldNotLoadTheAgent) {
+  const test::TempDir folder;
+  const std::string shell = test::read_file("/bin/sh");
+  const auto kind_with = [&](size_t offset, const std::string& bytes) {
+    return inspect_program(
+        executable(folder, "changed", std::string(shell).replace(offset, bytes.size(), bytes)).c_str());
+  };
+  EXPECT_EQ(inspect_program("/bin/sh"), ProgramKind::kLoadsAgent);
+  EXPECT_EQ(kind_with(EI_CLASS, {ELFCLASS32}), ProgramKind::kForeign);
+  EXPECT_EQ(kind_with(shell.find("ld-linux"), "ld-musl-"), ProgramKind::kForeign);
+  EXPECT_EQ(kind_with(offsetof(Elf64_Ehdr, e_phnum), {1}), ProgramKind::kStatic);
+  EXPECT_EQ(inspect_program(executable(folder, "script", "#! " + folder / "changed -x\n").c_str()),
+            ProgramKind::kStatic);
+  EXPECT_EQ(inspect_program(executable(folder, "crlf", "#!/bin/sh\r\n").c_str()), ProgramKind::kMissing);
+  EXPECT_EQ(inspect_program(executable(folder, "loop", "#!" + folder / "loop").c_str()), ProgramKind::kLoadsAgent);
+  EXPECT_EQ(inspect_program(folder.path().c_str()), ProgramKind::kNotExecutable);
+}
+
+TEST(ProgramFile, SearchesAsAShellDoes) {
+  const test::TempDir first;
+  const test::TempDir second;
+  test::write_file(first / "tool", "");
+  test::write_file(first / "data", "");
+  const std::string tool = executable(second, "tool", "");
+  const std::string folders = "/nowhere:" + first.path().string() + ":" + second.path().string();
+  const auto search = [&](const char* name) {
+    std::string buffer(search_buffer_size(name, folders.c_str()), '\0');
+    return std::string(search_program(name, folders.c_str(), buffer));
+  };
+  EXPECT_EQ(search("tool"), tool);
+  EXPECT_EQ(search("data"), first / "data");
+  EXPECT_EQ(search("./tool"), "./tool");
+  EXPECT_EQ(search("nothing"), "");
+}
+
+TEST(Preload, OtherLibrariesKeepTheirOrder) {
+  const std::string_view list = " b.so:/opt/libstrobo-agent.so a.so::";
+  std::array<char, 64> memory{};
+  TextBuffer others(memory);
+  add_other_libraries(others, list);
+  EXPECT_TRUE(lists_agent(list));
+  EXPECT_EQ(others.view(), "b.so:a.so");
+  EXPECT_FALSE(lists_agent(others.view()));
+}
+
+}  // namespace
+}  // namespace strobo::platform
