@@ -6,6 +6,9 @@
 namespace strobo::unwind {
 namespace {
 
+// In place of a plain frame's sp, for a frame that cannot be checked. It is below every stack.
+constexpr uint64_t kNeverIntact = 1;
+
 bool holds(StackReader& stack, uint64_t slot, uint64_t expected) {
   uint64_t value = 0;
   return stack.read(slot, value) && value == expected;
@@ -22,9 +25,10 @@ bool holds(StackReader& stack, uint64_t slot, uint64_t expected) {
 }  // namespace
 
 bool FrameStore::is_intact(size_t index, uint64_t sp, StackReader& stack, RuleFinder& rules) const {
-  if (const uint64_t own = plain_sps_[index]; own != 0) return own > sp && holds(stack, own - 8, addresses_[index] + 1);
+  if (const uint64_t own = plain_sps_[index]; own != 0)
+    return own > std::max(sp, kNeverIntact) && holds(stack, own - 8, addresses_[index] + 1);
   const Frame& frame = kept_[index];
-  if ((frame.flags & Frame::kUnchecked) != 0 || frame.sp <= sp || !holds(stack, frame.sp - 8, frame.pc)) return false;
+  if (frame.sp <= sp || !holds(stack, frame.sp - 8, frame.pc)) return false;
   const uint64_t fp_slot = frame.sp + static_cast<uint64_t>(frame.fp_slot);
   if ((frame.flags & Frame::kUsesFp) != 0 && frame.fp_slot != 0 && !holds(stack, fp_slot, frame.fp)) return false;
   if (frame.sp_slot != 0 && !holds(stack, fp_slot + static_cast<uint64_t>(frame.sp_slot), frame.sp)) return false;
@@ -35,7 +39,7 @@ void FrameStore::verify_kept(uint64_t sp, StackReader& stack, RuleFinder& rules)
   verified_ = joined_ = 0;
   if (!reusable_) return;
   const Range in_place = stack.mapped().contains(sp, 8) ? Range{sp + 8, stack.mapped().end} : Range{};
-  // The leaf is neither plain nor intact, so it ends both loops.
+  // The leaf is never intact, so it ends both loops.
   size_t i = 0;
   for (;; ++i) {
     if (plain_sps_[i] != 0) i = skip_intact(i, plain_sps_, addresses_, in_place);
@@ -89,8 +93,12 @@ size_t FrameStore::keep(size_t count) {
       addresses[i] = frame->pc - 1;
       continue;
     }
-    sps[i] = 0;
     addresses[i] = frame->address();
+    if ((frame->flags & Frame::kUnchecked) != 0) {
+      sps[i] = kNeverIntact;
+      continue;
+    }
+    sps[i] = 0;
     kept_[i] = *frame;
     if (inherits_fp) kept_[i].flags |= Frame::kUsesFp;
     inherits_fp = frame->fp_slot == 0 && (inherits_fp || (frame->flags & Frame::kUsesFp) != 0);

@@ -53,11 +53,11 @@ class StackReader {
     return window_range_.contains(address, 8);
   }
 
+  std::array<uint8_t, kPageSize + 8> window_;  // With room for a word that straddles two pages.
   Range mapped_;
   AddressSpace* space_ = nullptr;
   uint64_t sp_ = 0;
   Range window_range_;
-  std::array<uint8_t, kPageSize + 8> window_;  // With room for a word that straddles two pages.
 };
 
 }  // namespace strobo::unwind

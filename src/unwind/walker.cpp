@@ -38,8 +38,9 @@ uint8_t frame_flags(const Rule& rule) {
 struct alignas(64) Walker::Workspace {
   explicit Workspace(RuleCache& cache) : rules(cache) {}
 
-  RuleFinder rules;
+  // In this order, the few fields that every walk uses lie together.
   StackReader stack;
+  RuleFinder rules;
 };
 
 // One walk. Ordinary steps follow only pc, sp and fp; the other registers are brought up to date when a rule asks.
@@ -91,7 +92,7 @@ class Walker::Pass {
     const uint32_t loaded_module = rules_.last_loaded_module();
     Frame* frame = frame_;
     const Frame* const last = frame + std::min<size_t>(store_.room_after(frame), kMaxSteps - count_);
-    uint64_t sp = frame->sp, fp = frame->fp;
+    uint64_t pc = frame->pc, sp = frame->sp, fp = frame->fp;
     Rule rule = rule_;
 
     for (; frame != last; ++frame) {
@@ -102,13 +103,14 @@ class Walker::Pass {
       sp += static_cast<uint32_t>(rule.cfa_offset);
       if (sp >= limit) break;
       if (rule.fp_offset != 0) fp = load_word(plus(sp, rule.fp_offset));
-      const uint64_t pc = load_word(sp - 8);
+      const uint64_t callee = pc - 1;
+      pc = load_word(sp - 8);
       __builtin_prefetch(reinterpret_cast<const void*>(sp + kPrefetchDistance));
       Rule caller;
       if (!cache.find(pc, AddressKind::kReturn, caller) || !caller.has(Rule::kOrdinary)) break;
       if (caller.module != 0 && caller.module != loaded_module) break;
       uint8_t flags = caller.kind == Rule::kFromFp ? Frame::kUsesFp : 0;
-      if (!caller.callee.contains(frame->pc - 1)) {
+      if (!caller.callee.contains(callee)) {
         if (caller.has(Rule::kOnlyCallee)) break;
         if (!rule.has(Rule::kProven)) flags |= Frame::kUnsure;
       }

@@ -222,9 +222,22 @@ TEST(FrameSize, CountsEveryPageOfAProbedFrame) {
   EXPECT_EQ(size_after({0x49, 0x89, 0xfb}), std::nullopt);                           // A limit that varies.
 }
 
+TEST(RuleCache, HoldsEveryCallOfDenseCode) {
+  const auto cache = std::make_unique<RuleCache>();
+  for (const int32_t round : {1, 2}) {
+    for (int32_t i = 0; i < 1000; ++i) cache->store(kCode + 5 * i, AddressKind::kReturn, {.cfa_offset = i * round});
+    for (int32_t i = 0; i < 1000; ++i) {
+      Rule rule;
+      ASSERT_TRUE(cache->find(kCode + 5 * i, AddressKind::kReturn, rule));
+      ASSERT_EQ(rule.cfa_offset, i * round);
+      ASSERT_FALSE(cache->find(kCode + 5 * i + 1, AddressKind::kReturn, rule));
+    }
+  }
+}
+
 TEST(RuleCache, NeverGivesAMixtureOfTwoRules) {
   const auto cache = std::make_unique<RuleCache>();
-  constexpr uint64_t kKey = 0x1000;  // It shares its set with the next seven.
+  constexpr uint64_t kKey = 0x1000;  // It shares its entries with the next seven.
   const auto rule_for = [](uint32_t n) {
     return Rule{.cfa_offset = static_cast<int32_t>(n), .callee = Extent({n, n + 1}), .module = n};
   };
