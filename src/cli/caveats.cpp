@@ -89,7 +89,7 @@ std::optional<std::string> missing_names_hint(const profile::Profile& profile, c
 
   std::vector<std::string> modules;
   for (auto most = std::ranges::max_element(weights);
-       most != weights.end() && *most > profile.total() / 20 && modules.size() < kMostModules;
+       most != weights.end() && *most > profile.total() / 10 && modules.size() < kMostModules;
        most = std::ranges::max_element(weights)) {
     const profile::Binary& binary = recording.binaries[most - weights.begin()];
     modules.push_back(fmt::format("{} ({})", binary.name(), why_unnamed(binary)));

@@ -64,6 +64,7 @@ void run_report(const ReportOptions& options) {
 
   print_result(options.json ? report_json(content) : report_text(content, options.source_dirs, Style::of(stdout)));
   print_caveats(profile);
+  if (options.callers || options.lines) return;
   if (const auto hint = missing_names_hint(profile, options.input.path)) say(*hint);
 }
 

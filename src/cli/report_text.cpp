@@ -20,19 +20,53 @@ using profile::TreeRow;
 
 constexpr auto kLeft = Table::Align::kLeft;
 
-// The lines that lead to each row of a tree. Past kLevels, they start again at the left, after the depth left out.
+constexpr uint32_t kWidestTree = 20;  // Levels of indentation.
+
+bool is_deep(const std::vector<TreeRow>& rows) {
+  return std::ranges::any_of(rows, [](const TreeRow& row) { return row.depth > kWidestTree; });
+}
+
+struct Indent {
+  uint32_t level = 0;
+  bool has_siblings = false;
+  bool under_caller = false;  // At its caller's level.
+};
+
+// In a deep tree, a chain of only children takes one level.
+std::vector<Indent> indents_of(const std::vector<TreeRow>& rows) {
+  std::vector<Indent> indents(rows.size());
+  std::vector<size_t> path;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (rows[i].depth < path.size()) indents[path[rows[i].depth]].has_siblings = indents[i].has_siblings = true;
+    path.resize(rows[i].depth);
+    path.push_back(i);
+  }
+  const bool compact = is_deep(rows);
+  for (size_t i = 0; i < rows.size(); ++i) {
+    path.resize(rows[i].depth);
+    if (!path.empty()) {
+      const Indent& caller = indents[path.back()];
+      indents[i].under_caller = compact && caller.level != 0 && !caller.has_siblings && !indents[i].has_siblings;
+      indents[i].level = caller.level + (indents[i].under_caller ? 0 : 1);
+    }
+    path.push_back(i);
+  }
+  return indents;
+}
+
+// The lines that lead to each row. Past kWidestTree they start again at the left, after the number of levels left out.
 std::vector<std::string> tree_branches(const std::vector<TreeRow>& rows) {
-  constexpr uint32_t kLevels = 20;
+  const std::vector<Indent> indents = indents_of(rows);
   std::vector<std::string> branches(rows.size());
-  std::vector<bool> goes_on;  // For each depth, whether a later row hangs from the same caller.
+  std::vector<bool> goes_on;  // For each level, whether a later row hangs from the same caller.
   for (size_t i = rows.size(); i-- != 0;) {
-    const uint32_t depth = rows[i].depth;
-    goes_on.resize(depth + 1);
-    const uint32_t left_out = depth == 0 ? 0 : (depth - 1) / kLevels * kLevels;
+    const uint32_t own = indents[i].level;
+    goes_on.resize(own + 1);
+    const uint32_t left_out = own == 0 ? 0 : (own - 1) / kWidestTree * kWidestTree;
     if (left_out != 0) branches[i] = fmt::format("+{} ", left_out);
-    for (uint32_t level = left_out + 1; level < depth; ++level) branches[i] += goes_on[level] ? "\u2502 " : "  ";
-    if (depth != 0) branches[i] += goes_on[depth] ? "\u251c " : "\u2514 ";
-    goes_on[depth] = true;
+    for (uint32_t level = left_out + 1; level < own; ++level) branches[i] += goes_on[level] ? "\u2502 " : "  ";
+    if (own != 0) branches[i] += goes_on[own] ? "\u251c " : "\u2514 ";
+    goes_on[own] = !indents[i].under_caller;
   }
   return branches;
 }
@@ -180,6 +214,7 @@ class TextReport {
     const std::vector<TreeRow>& rows = *content_.tree;
     write_title(fmt::format("Call tree by {}", measure()));
     if (rows.empty()) return write_aside(total_ == 0 ? "There are no samples." : "No branch reaches --min-percent.");
+    if (is_deep(rows)) write_aside("To save room, a \u2514 right below another is called by it.");
     const std::vector<std::string> branches = tree_branches(rows);
     Table table({{"Total"}, {""}, {"Self"}, {"Function"}});
     for (size_t i = 0; i < rows.size(); ++i) {

@@ -29,9 +29,9 @@ class DefinitionReader {
         ++result_.sample_count;
         result_.sample_bytes += record->whole.size();
       } else {
-        dispatch<format::Session, format::SessionEnd, format::Process, format::Thread, format::Module,
-                 format::ModuleEnd, format::Health, format::Notice, format::Horizon, NameText, NamedBinary,
-                 NamedAddress, NamesEnd>(*record);
+        dispatch<format::Session, format::SessionEnd, format::Process, format::ProcessEnd, format::Thread,
+                 format::Module, format::ModuleEnd, format::Health, format::Notice, format::Horizon, NameText,
+                 NamedBinary, NamedAddress, NamesEnd>(*record);
       }
     }
     if (records.failed()) ++recording_.file.damaged_records;
@@ -85,10 +85,16 @@ class DefinitionReader {
 
   bool add(const format::Process& record) {
     Process& entry = recording_.processes[process()];
+    entry.start_time = record.time;
     entry.pid = record.pid;
     entry.parent_pid = record.parent_pid;
     entry.executable = builder_.keep(record.executable.substr(0, kMaxNameSize));
     entry.command = builder_.keep(record.command);
+    return true;
+  }
+
+  bool add(const format::ProcessEnd& /*record*/) {
+    recording_.processes[process()].exited = true;
     return true;
   }
 
@@ -181,7 +187,7 @@ class DefinitionReader {
   RecordingBuilder& builder_;
   Recording& recording_;
   Definitions result_;
-  Budget records_{kMaxRecords, "more than 100 million records"};
+  Budget records_{kMaxRecords, "more than 500 million records"};
   uint32_t process_key_ = 0;
   std::pair<uint32_t, uint32_t> known_process_{0, kNone};          // A key and its index.
   std::map<std::pair<uint32_t, uint32_t>, LoadedModule> modules_;  // By process and key.

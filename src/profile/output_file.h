@@ -7,6 +7,7 @@
 namespace strobo::profile {
 
 // A file that takes the place of whatever is at its path only once all of it is written, or else standard output.
+// Until then it is private, and is removed if a signal ends the program; so have only one at a time.
 // Every failure throws std::runtime_error.
 class OutputFile {
  public:
@@ -23,11 +24,14 @@ class OutputFile {
   void commit();
 
  private:
+  void open_temporary();
+  void remove_temporary();
   [[noreturn]] void fail() const;
 
   std::string name_;
   std::string target_;
   std::string temporary_;  // Empty when writing directly.
+  unsigned permissions_ = 0;
   std::FILE* file_ = nullptr;
 };
 

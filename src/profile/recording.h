@@ -30,6 +30,8 @@ struct FileState {
 struct Process {
   uint32_t pid = 0;
   uint32_t parent_pid = 0;
+  uint64_t start_time = 0;
+  bool exited = false;
   std::string_view executable;
   std::string_view command;
   format::Health health;

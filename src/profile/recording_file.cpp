@@ -53,6 +53,8 @@ RecordingFile::RecordingFile(std::string path) : path_(std::move(path)) {
     recording_ = parse_recording(bytes_);
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("{}: {}", path_, error.what()));
+  } catch (const std::bad_alloc&) {
+    throw std::runtime_error(fmt::format("{}: there is not enough memory to read it", path_));
   }
 }
 

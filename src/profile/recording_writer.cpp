@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "profile/file_layout.h"
+#include "profile/limits.h"
 
 namespace strobo::profile {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 constexpr size_t kTargetBlockSize = 256 << 10;
 constexpr int kLevel = 7;
 constexpr int kWindowLog = 22;
+constexpr int kHashLog = 18;  // The level's own table takes milliseconds to clear, at the end of every short run.
 static_assert(kWindowLog <= kMaxWindowLog);
 
 size_t checked(size_t result) {
@@ -32,9 +34,11 @@ std::string recording_header() {
 
 struct BlockEncoder::State {
   void close_block();
+  void add_block(Codec codec, std::string_view bytes, size_t raw_size);
+  void pad(size_t size);
 
   std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> zstd{ZSTD_createCCtx(), ZSTD_freeCCtx};
-  BlockHeader next{.codec = Codec::kZstd, .starts_segment = true};
+  BlockHeader next{.starts_segment = true};
   std::vector<uint8_t> chunks;
   std::string stored;
   std::string blocks;
@@ -50,11 +54,23 @@ void BlockEncoder::State::close_block() {
     left = checked(ZSTD_compressStream2(zstd.get(), &out, &in, ZSTD_e_flush));
     size = out.pos;
   }
-  next.raw_size = chunks.size();
-  append_block(blocks, next, std::string_view(stored).substr(0, size));
+  add_block(Codec::kZstd, std::string_view(stored).substr(0, size), chunks.size());
+  if (const size_t least = chunks.size() / kMaxExpansion; size < least) pad(least - size);
+  chunks.clear();
+}
+
+void BlockEncoder::State::add_block(Codec codec, std::string_view bytes, size_t raw_size) {
+  next.codec = codec;
+  next.raw_size = raw_size;
+  append_block(blocks, next, bytes);
   next.starts_segment = false;
   ++next.sequence;
-  chunks.clear();
+}
+
+// Deep recursion compresses so well that a reader would refuse it as a bomb. Two zero bytes are an empty chunk.
+void BlockEncoder::State::pad(size_t size) {
+  const std::string empty_chunks((size + size / 64) / 2 * 2 + 2, '\0');
+  add_block(Codec::kRaw, empty_chunks, empty_chunks.size());
 }
 
 BlockEncoder::BlockEncoder(Content content) : state_(std::make_unique<State>()) {
@@ -62,6 +78,7 @@ BlockEncoder::BlockEncoder(Content content) : state_(std::make_unique<State>()) 
   state_->next.holds_names = content == Content::kNames;
   checked(ZSTD_CCtx_setParameter(state_->zstd.get(), ZSTD_c_compressionLevel, kLevel));
   checked(ZSTD_CCtx_setParameter(state_->zstd.get(), ZSTD_c_windowLog, kWindowLog));
+  checked(ZSTD_CCtx_setParameter(state_->zstd.get(), ZSTD_c_hashLog, kHashLog));
 }
 
 BlockEncoder::~BlockEncoder() = default;

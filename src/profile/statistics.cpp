@@ -1,6 +1,7 @@
 #include "profile/statistics.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace strobo::profile {
 namespace {
@@ -51,6 +52,24 @@ void sum_health(const Recording& recording, const std::vector<uint64_t>& process
   result.mixed_sources = source_cpu_ns.size() > 1;
 }
 
+// An image goes on from the one before it with the same pid, unless that one exited.
+void count_processes_and_threads(const Recording& recording, Statistics& result) {
+  const std::vector<Process>& images = recording.processes;
+  std::vector<uint32_t> order(images.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](uint32_t i) { return std::pair(images[i].pid, images[i].start_time); });
+  std::vector<uint32_t> process_of(images.size());
+  for (size_t i = 0; i < order.size(); ++i) {
+    if (i == 0 || images[order[i - 1]].pid != images[order[i]].pid || images[order[i - 1]].exited) ++result.processes;
+    process_of[order[i]] = result.processes - 1;
+  }
+  std::vector<bool> main_counted(result.processes);
+  for (const Thread& thread : recording.threads) {
+    if (!thread.is_main || !main_counted[process_of[thread.process]]) ++result.threads;
+    if (thread.is_main) main_counted[process_of[thread.process]] = true;
+  }
+}
+
 std::vector<uint32_t> binaries_without_names(const Recording& recording) {
   std::vector<bool> lacks_names(recording.binaries.size());
   for (const Location& location : recording.locations) {
@@ -66,7 +85,8 @@ std::vector<uint32_t> binaries_without_names(const Recording& recording) {
 }  // namespace
 
 Statistics statistics_of(const Recording& recording) {
-  Statistics result{.processes = recording.processes.size(), .threads = recording.threads.size()};
+  Statistics result;
+  count_processes_and_threads(recording, result);
   const Samples& samples = recording.samples;
   const uint64_t interval_ns = recording.session.interval_ns;
   std::vector<uint64_t> counts(recording.activities.size());

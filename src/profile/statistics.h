@@ -20,7 +20,7 @@ struct StackCounts {
 struct Statistics {
   format::Source source = format::Source::kAuto;  // Of the most CPU time; kAuto if unknown.
   bool mixed_sources = false;
-  uint64_t processes = 0;  // One that called `exec` counts for each program it ran, as does its thread.
+  uint64_t processes = 0;  // One that called `exec` counts once, as does its main thread.
   uint64_t threads = 0;
   uint64_t samples = 0;
   uint64_t cpu_ns = 0;

@@ -1,6 +1,7 @@
 // The commands, on recordings whose numbers are known.
 #include <gmock/gmock.h>
 
+#include <csignal>
 #include <filesystem>
 
 #include "profile/recording_maker.h"
@@ -89,10 +90,14 @@ TEST_F(Commands, ADeepTreeStaysNarrow) {
   std::vector<uint64_t> stack(60'000);
   for (size_t i = 0; i < stack.size(); ++i) stack[i] = 0x1010 + i % 2;
   maker.run(1, stack);
+  for (stack.resize(30); stack.size() > 1; stack.pop_back()) {
+    stack.back() = 0x1020;
+    maker.run(1, stack);
+  }
   write_file(path, maker.finish(1));
   const std::string tree = output("report", {"--tree"});
-  EXPECT_THAT(tree.substr(tree.size() - 100), ContainsRegex("100.0%  \\+59980 +└ app\\+0x11\n$"));
-  EXPECT_LT(tree.size(), 100 * stack.size());
+  EXPECT_THAT(tree.substr(0, 10'000), ContainsRegex("\n[^\n]*  \\+20 \u251c app\\+0x11\n"));
+  EXPECT_LT(tree.size(), 100 * 60'000U);
 }
 
 TEST_F(Commands, CallersShowsBothDirections) {
@@ -274,6 +279,20 @@ TEST_F(Commands, AFailedExportKeepsTheEarlierOne) {
   EXPECT_EQ(strobo("export", {"--format", "folded", "-o", folder / "out", "--focus", "absent"}).status, 1);
   EXPECT_EQ(read_file(folder / "out"), "earlier");
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 2);
+}
+
+TEST_F(Commands, AnUnfinishedExportIsPrivateAndGoesWithCtrlC) {
+  namespace fs = std::filesystem;
+  fs::remove(path);
+  Command command = strobo_command({"export", "/dev/stdin", "--format", "folded", "-o", folder / "out"});
+  command.keep_input_open = true;
+  Process process(command);
+  ASSERT_TRUE(wait_until([&] { return !fs::is_empty(folder.path()); }));
+  EXPECT_EQ(fs::directory_iterator(folder.path())->status().permissions(),
+            fs::perms::owner_read | fs::perms::owner_write);
+  process.signal(SIGINT);
+  EXPECT_EQ(process.wait().signal, SIGINT);
+  EXPECT_TRUE(fs::is_empty(folder.path()));
 }
 
 TEST_F(Commands, ARecordingCanComeThroughAPipe) {

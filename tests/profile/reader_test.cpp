@@ -143,12 +143,40 @@ TEST(Reader, TakesAThreadsLatestName) {
   EXPECT_EQ(parse_recording(maker.finish(1)).threads.at(0).name, "late");
 }
 
+TEST(Reader, CountsAProcessOnceAcrossExecAndAgainWhenItsPidIsReused) {
+  AppMaker maker;
+  for (const uint32_t image : {2, 3}) {
+    maker.switch_to(image);
+    maker.add(format::Process{kStart + image, 100});
+    maker.add(format::Thread{.key = 1, .tid = 100, .is_main = true});
+    maker.add(format::ProcessEnd{});
+  }
+  maker.add(format::Thread{.key = 2, .tid = 101});
+  const profile::Statistics statistics = profile::statistics_of(parse_recording(maker.finish(1)));
+  EXPECT_EQ(statistics.processes, 2U);
+  EXPECT_EQ(statistics.threads, 3U);
+}
+
 TEST(Limits, AFileThatExpandsTooFarIsRefusedUnread) {
   std::string file = profile::recording_header();
   for (int i = 0; i < 100; ++i) {
     profile::append_block(file, {profile::Codec::kZstd, true, false, 0, 0, profile::kMaxBlockSize}, "not zstd");
   }
   EXPECT_THAT(error_of(file), HasSubstr("past a limit: the file expands"));
+}
+
+TEST(Limits, TheWriterStaysWithinTheLimitOnExpansion) {
+  AppMaker maker;
+  const std::vector<uint64_t> recursion(4000, 0x1010);
+  for (int chunk = 0; chunk < 500; ++chunk) {
+    maker.switch_to(1);
+    maker.run(1, recursion);
+  }
+  const std::string file = maker.finish(1);
+  EXPECT_GE(file.size() * profile::kMaxExpansion, 500 * recursion.size());
+  const Recording recording = parse_recording(file);
+  EXPECT_EQ(recording.samples.size(), 500U);
+  EXPECT_EQ(recording.file.damaged_blocks + recording.file.damaged_records, 0U);
 }
 
 TEST(Limits, TheDeepestStackIsReadAndADeeperOneCounted) {
