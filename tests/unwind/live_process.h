@@ -32,7 +32,7 @@ class LiveProcess final : public AddressSpace {
   // By raw system calls, because a sanitizer would check the addresses.
   size_t read(uint64_t address, void* out, size_t size) override {
     iovec local{out, size}, remote{reinterpret_cast<void*>(address), size};
-    const long copied = syscall(SYS_process_vm_readv, syscall(SYS_getpid), &local, 1, &remote, 1, 0);
+    const long copied = syscall(SYS_process_vm_readv, syscall(SYS_getpid), &local, 1L, &remote, 1L, 0L);
     return copied < 0 ? 0 : copied;
   }
 

@@ -131,32 +131,43 @@ class Wanderer {
  private:
   static void use(void* memory) { asm volatile("" : : "r"(memory) : "memory"); }
 
+  using Function = void (*)();
+
+  // Most frames call one another directly, so that old slots often survive between new ones.
+  [[gnu::noinline]] static Function next() {
+    static constexpr std::array<Function, 10> kAll = {
+        plain<8, 0>, plain<8, 1>,           plain<24, 0>,          plain<256, 0>, with_alloca,
+        with_alloca, realigned_with_alloca, realigned_with_alloca, wander,        wander};
+    return kAll[instance->pick(kAll.size())];
+  }
+
   template <size_t Size, int Variant>
   [[gnu::noinline]] static void plain() {
     std::array<char, Size> untouched;
     use(&untouched);
-    wander();
+    next()();
     sink = Variant;
   }
 
+  // Such a frame ends in the same place wherever it begins.
+  static size_t to_boundary(const void* frame) { return reinterpret_cast<uintptr_t>(frame) % 1024 + 16; }
+
   [[gnu::noinline]] static void with_alloca() {
-    use(alloca(16 + 16 * instance->pick(4)));
-    wander();
+    use(alloca(to_boundary(__builtin_frame_address(0))));
+    for (int turn = 0; turn == 0 || instance->pick(8) == 0; ++turn) next()();
     sink = 0;
   }
 
   [[gnu::noinline]] static void realigned_with_alloca() {
-    alignas(64) std::array<char, 64> buffer;
+    alignas(256) std::array<char, 256> buffer;
     use(&buffer);
-    use(alloca(16 + 64 * instance->pick(2)));
-    wander();
+    use(alloca(to_boundary(&buffer)));
+    next()();
     sink = 0;
   }
 
   void call_one() {
-    static constexpr std::array<void (*)(), 7> kCommon = {
-        plain<16, 0>, plain<16, 1>, plain<48, 0>, plain<256, 0>, with_alloca, with_alloca, realigned_with_alloca};
-    switch (const unsigned choice = pick(48)) {
+    switch (pick(48)) {
       case 0:
         raise(SIGUSR1);
         return;
@@ -170,7 +181,7 @@ class Wanderer {
       case 5:
         return plugin_descend_(static_cast<int>(pick(3)), wander);
       default:
-        return kCommon[choice % kCommon.size()]();
+        return next()();
     }
   }
 
@@ -191,12 +202,12 @@ TEST_F(Live, AReusedWalkEqualsAFreshOne) {
     OwnedWalker walker;
     Addresses previous;
   };
-  std::array<Reused, 3> all = {{{256, true, OwnedWalker(*cache_, 256)},
+  std::array<Reused, 3> all = {{{1024, true, OwnedWalker(*cache_, 1024)},
                                 {24, true, OwnedWalker(*cache_, 24)},
-                                {256, false, OwnedWalker(*cache_, 256)}}};
+                                {1024, false, OwnedWalker(*cache_, 1024)}}};
   size_t walks = 0, joined = 0;
   const auto check = [&](const WalkRequest& request) {
-    OwnedWalker unused(*cache_);
+    OwnedWalker unused(*cache_, 1024);
     const Walk fresh = unused.walk(request, process_);
     ASSERT_EQ(fresh.end, WalkEnd::kRoot);
     for (auto& [max_frames, in_place, walker, previous] : all) {
@@ -210,7 +221,7 @@ TEST_F(Live, AReusedWalkEqualsAFreshOne) {
     }
   };
   const Plugin plugin("o0");
-  for (unsigned seed = 1; walks < 30'000 && !HasFailure(); ++seed) {
+  for (unsigned seed = 1; walks < 150'000 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     const Wanderer wanderer(seed, plugin, [&] { HasFailure() ? void() : at_this_frame(check); });
     Wanderer::wander();
