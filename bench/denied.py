@@ -1,0 +1,55 @@
+"""Total CPU time against getrusage, with perf_event_open denied."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from bench.context import DEADLINE_S, DEFAULT_RATE_HZ, Bench, peer_cell, scratch_folder, succeeded
+from bench.real_programs import PROGRAMS, Wrap
+from tests.support.markdown import print_header, print_row
+from tests.support.profilers import Command, Profiler, Strobo
+from tests.support.running import run
+
+TARGET_PERCENT = 3
+# `times` prints what getrusage says of the shell and of its children.
+TIMED = ("bash", "-c", '"$@" && LC_ALL=C times >times', "bash")
+
+Workload = Callable[[Wrap, Path], None]
+
+
+def truth_workload(bench: Bench, case: str) -> Workload:
+    def workload(wrap: Wrap, folder: Path) -> None:
+        succeeded(run(wrap(Command([bench.program("truth"), case])), folder, DEADLINE_S))
+
+    return workload
+
+
+def error_percent(bench: Bench, profiler: Profiler, workload: Workload, folder: Path) -> float:
+    def wrap(command: Command) -> Command:
+        return profiler.wrap(command.under(*TIMED), folder, DEFAULT_RATE_HZ).under(bench.program("deny_perf"))
+
+    workload(wrap, folder)
+    times = re.findall(r"(\d+)m([\d.]+)s", (folder / "times").read_text())
+    true_s = sum(60 * int(minutes) + float(seconds) for minutes, seconds in times)
+    weight_s = 1e-6 if isinstance(profiler, Strobo) else 1 / DEFAULT_RATE_HZ
+    return 100 * (sum(stack.weight for stack in profiler.stacks(folder, "cpu")) * weight_s / true_s - 1)
+
+
+def peer_error(bench: Bench, peer: Profiler, workload: Workload) -> str:
+    with scratch_folder() as folder:
+        return f"{error_percent(bench, peer, workload, folder):+.1f}%"
+
+
+def measure(bench: Bench) -> None:
+    workloads: dict[str, Workload] = {name: PROGRAMS[name] for name in ("sqlite3", "redis-server")}
+    workloads |= {f"`{case}`": truth_workload(bench, case) for case in ("kernel", "short_threads")}
+    print_header(["Program", "Source", "Strobo", f"Within {TARGET_PERCENT}%", *bench.peer_names])
+    for name, workload in workloads.items():
+        with scratch_folder() as folder:
+            error = error_percent(bench, bench.strobo, workload, folder)
+            source = bench.strobo.info(folder)["source"]
+        verdict = bench.verdict(f"perf denied: {name}", abs(error) <= TARGET_PERCENT)
+        peers = [peer_cell(peer, lambda p: peer_error(bench, p, workload)) for peer in bench.peers]
+        print_row([name, source, f"{error:+.1f}%", verdict, *peers])
