@@ -21,6 +21,7 @@ int64_t now();
 // CPU time of a thread of this process; nothing if it has ended.
 std::optional<int64_t> cpu_time(ThreadId thread);
 int64_t own_cpu_time();
+int64_t process_cpu_time();  // With the threads that have ended.
 
 // The period of the scheduler's tick, which CPU timers cannot beat.
 int64_t tick_period();

@@ -16,6 +16,9 @@ void* reserve_pages(size_t size);
 // Makes whole pages zero and private again, and gives back what they cost.
 void reset_pages(void* start, size_t size);
 
+// Gives back the whole pages between two addresses. Their content is lost.
+void discard_pages(uint64_t start, uint64_t end);
+
 // Copies memory that may not be mapped; returns how many leading bytes it could.
 size_t read_memory(uint64_t address, void* out, size_t size);
 

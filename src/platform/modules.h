@@ -34,6 +34,9 @@ struct ModuleScratch {
 // Notes which modules came with the program. Call it once; unlike the rest, it takes the loader's lock.
 void find_permanent_modules();
 
+// As it was then: the program may since have changed its root, or been replaced.
+std::string_view executable_path();
+
 bool has_module_at(uint64_t address);
 
 // Whether the module at `address` has a note by `owner`, as a toolchain signs its work.

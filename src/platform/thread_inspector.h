@@ -20,6 +20,12 @@ struct Observation {
   bool in_system_call = false;
   uint64_t sp = 0;
   uint64_t pc = 0;
+  struct Register {
+    unsigned number;  // DWARF's.
+    uint64_t value;
+  };
+  std::array<Register, 6> arguments{};  // Of the system call. `vfork` keeps its return address in one.
+  size_t argument_count = 0;
   std::array<char, 24> cause{};  // The system call or "page fault"; ends in a zero.
 };
 
@@ -45,9 +51,19 @@ class ThreadInspector {
   std::optional<int> main_thread_exit_status();
 
  private:
-  std::string_view read(ThreadId thread, std::string_view file);
+  // Opening a file costs more than reading it, so those that are read often stay open.
+  struct OpenFile {
+    ThreadId thread = 0;
+    int descriptor = -1;
+  };
+  using OpenFiles = std::array<OpenFile, 64>;
+
+  std::string_view read(ThreadId thread, std::string_view file, OpenFiles* kept = nullptr);
+  std::string_view read(int descriptor);
 
   int folder_ = -1;
+  int kept_below_ = 0;  // Higher descriptors are left for the clocks.
+  OpenFiles call_files_, scheduler_files_;
   std::array<char, 4096> buffer_{};
 };
 

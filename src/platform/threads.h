@@ -5,7 +5,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string_view>
 
 namespace strobo::platform {
@@ -34,8 +33,5 @@ struct StackBounds {
 // Sleeps while `word` holds `value`, at most until `deadline` on now()'s clock. It may return early.
 void wait_while(const std::atomic<uint32_t>& word, uint32_t value, int64_t deadline);
 void wake_all(std::atomic<uint32_t>& word);
-
-// The absolute path of this process's program, or nothing.
-std::string_view executable_path(std::span<char> buffer);
 
 }  // namespace strobo::platform

@@ -77,6 +77,8 @@ class CpuLedger {
   // Time that belongs to no sample.
   void account(int64_t ns) { accounted_.fetch_add(ns, std::memory_order_relaxed); }
 
+  int64_t accounted() const { return accounted_.load(std::memory_order_relaxed); }
+
   // The user clock stood still for so long; its next sample makes up for it.
   void add_gap(int64_t ns) { gap_.fetch_add(ns, std::memory_order_relaxed); }
 

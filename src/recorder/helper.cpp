@@ -18,7 +18,11 @@ constexpr int64_t kLongestWaitForHelper = platform::kSecond;
 }  // namespace
 
 Helper::Helper(Core& core, void* walker_memory)
-    : core_(core), writer_(core.output.writer()), clocks_(core), watcher_(core, inspector_, writer_, walker_memory) {}
+    : core_(core),
+      writer_(core.output.writer()),
+      clocks_(core),
+      watcher_(core, inspector_, writer_, walker_memory),
+      cpu_explained_(platform::process_cpu_time() - platform::own_cpu_time()) {}
 
 bool Helper::start() {
   pausing_.store(false);
@@ -162,6 +166,7 @@ void Helper::dismiss(Thread& thread, const WaitLedger::Reading& end, bool ended_
     watcher_.flush(thread);
   }
   if (life.was_selected.load()) writer_.write(format::ThreadEnd{life.key, static_cast<uint64_t>(end.time)});
+  cpu_explained_ += life.cpu.accounted();
   roster_.remove(thread);
   core_.threads.release(thread);
 }
@@ -236,12 +241,14 @@ void Helper::adopt_thread(platform::ThreadId id) {
   Thread* thread = enrol_thread(core_, {.id = id, .name = *name, .discovered = true, .cpu_accounted = *cpu});
   if (thread == nullptr) return;
   roster_.add(*thread);
+  if (thread->life.selected) write_stackless_cpu(writer_, *thread, platform::now(), *cpu, format::StackEnd::kUnsampled);
   if (thread->life.selected)
     watcher_.begin(*thread, {platform::now(), *cpu, inspector_.voluntary_switches(id).value_or(0)});
   review(*thread);
 }
 
 void Helper::settle_threads() {
+  const int64_t process_cpu = platform::process_cpu_time();
   const Thread* any = nullptr;
   for (const Roster::Entry& entry : roster_.entries()) {
     Thread& thread = *entry.thread;
@@ -252,8 +259,21 @@ void Helper::settle_threads() {
     settle_cpu(core_, thread, writer_, now, *cpu);
     if (any == nullptr || thread.life.is_main) any = &thread;
   }
-  if (any != nullptr) settle_process(core_, *any, writer_);
+  if (any != nullptr) {
+    settle_outside_threads(*any, process_cpu);
+    settle_process(core_, *any, writer_);
+  }
   write_health();
+}
+
+// The kernel's work to end each thread, and threads that came and went unseen.
+void Helper::settle_outside_threads(const Thread& any, int64_t process_cpu) {
+  if (core_.settings.threads[0] != '\0') return;
+  int64_t rest = process_cpu - cpu_explained_ - earlier_cpu_ - platform::own_cpu_time();
+  for (const Roster::Entry& entry : roster_.entries()) rest -= entry.thread->life.cpu.accounted();
+  if (rest < kMillisecond) return;
+  write_stackless_cpu(writer_, any, platform::now(), rest, format::StackEnd::kUnsampled);
+  cpu_explained_ += rest;
 }
 
 void Helper::write_health() {

@@ -38,6 +38,7 @@ class Helper {
   void discover_threads();
   void adopt_thread(platform::ThreadId id);
   void settle_threads();
+  void settle_outside_threads(const Thread& any, int64_t process_cpu);
   void write_health();
   bool must_stop(int64_t now) const;
   void stop_sampling();
@@ -55,7 +56,8 @@ class Helper {
   platform::ThreadInspector inspector_;
   ClockPool clocks_;
   Watcher watcher_;
-  int64_t earlier_cpu_ = 0;
+  int64_t earlier_cpu_ = 0;    // Its own, before a pause.
+  int64_t cpu_explained_ = 0;  // The process's, apart from the helper and the threads in the roster.
   std::array<platform::ThreadId, 64> strangers_{};  // Unknown threads that the last search found.
   Roster roster_;
   std::array<platform::ThreadId, ThreadRegistry::kMaxThreads> listing_;  // Left untouched until used.

@@ -117,11 +117,10 @@ void start_core(Thread* kept_thread) {
   core->user_clocks_refused.store(!settings.wants_user_clocks());
   if (kept_thread != nullptr) core->threads.adopt(*kept_thread);
 
-  // The helper's part of the memory is not in use yet, and this may be a small stack.
-  char* helper_memory = reinterpret_cast<char*>(core) + kCoreSize;
   core->output.write(format::Process{static_cast<uint64_t>(platform::now()), core->pid, platform::parent_process_id(),
-                                     platform::executable_path({helper_memory, platform::kPageSize}), process_command});
+                                     platform::executable_path(), process_command});
   session->processes_expected.fetch_sub(1);
+  char* helper_memory = reinterpret_cast<char*>(core) + kCoreSize;
   helper = new (helper_memory) Helper(*core, helper_memory + kHelperSize);
   start_helper();
 }

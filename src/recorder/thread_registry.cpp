@@ -1,6 +1,7 @@
 // SIGNAL-SAFE.
 #include "recorder/thread_registry.h"
 
+#include <memory>
 #include <new>
 
 #include "platform/memory.h"
@@ -10,6 +11,15 @@ namespace {
 
 // The handler needs little, but a program's own handlers may find themselves on this stack too.
 constexpr size_t kInterruptStackSize = size_t{256} * 1024;
+
+// After a burst of threads, the other free slots keep one page each.
+constexpr uint32_t kSlotsKeptWarm = 32;
+
+void give_back_pages(const Thread& thread) {
+  platform::discard_pages(thread.interrupt_stack.low, thread.interrupt_stack.high);
+  platform::discard_pages(reinterpret_cast<uint64_t>(thread.walker_memory),
+                          reinterpret_cast<uint64_t>(std::to_address(thread.wait_frames.end())));
+}
 
 uint64_t changed_to(uint64_t head, uint32_t top) { return ((head >> 32) + 1) << 32 | top; }
 
@@ -45,6 +55,7 @@ Thread* ThreadRegistry::acquire(size_t max_frames) {
     Thread* thread = at(top - 1);
     const uint64_t rest = changed_to(head, thread->next_free.load(std::memory_order_relaxed));
     if (free_.compare_exchange_weak(head, rest, std::memory_order_acquire)) {
+      free_count_.fetch_sub(1, std::memory_order_relaxed);
       new (&thread->life) ThreadLife;
       return thread;
     }
@@ -60,6 +71,7 @@ void ThreadRegistry::publish(Thread& thread, platform::ThreadId id) {
 
 void ThreadRegistry::release(Thread& thread) {
   thread.id.store(0, std::memory_order_relaxed);
+  if (free_count_.fetch_add(1, std::memory_order_relaxed) >= kSlotsKeptWarm) give_back_pages(thread);
   uint64_t head = free_.load(std::memory_order_relaxed);
   do {
     thread.next_free.store(static_cast<uint32_t>(head), std::memory_order_relaxed);

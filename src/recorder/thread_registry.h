@@ -57,6 +57,7 @@ class ThreadRegistry {
   std::atomic<uint32_t> slots_used_;
   // The top free slot's cookie plus one, under a count of changes that foils a stale compare-and-swap.
   std::atomic<uint64_t> free_;
+  std::atomic<uint32_t> free_count_;
   std::atomic<Thread*> requests_;
   // A guess at the cookie, by the low bits of the id.
   std::array<std::atomic<uint16_t>, kMaxThreads> by_id_;

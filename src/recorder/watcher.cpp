@@ -15,7 +15,7 @@ using platform::kMillisecond;
 // Merely waking at 1 kHz takes 2% of a core, so the pause grows while no thread begins or ends a wait.
 constexpr int64_t kLongestPause = 16 * kMillisecond;
 constexpr uint32_t kQuietRoundsPerDoubling = 8;
-constexpr int64_t kPausePerCost = 30;
+constexpr int64_t kPausePerCost = 60;
 
 // A long sleeper is looked at less often the more threads there are, which bounds what all of them cost.
 constexpr int64_t kLongSleep = 50 * kMillisecond;
@@ -35,6 +35,9 @@ class Watcher::Observer {
     if (seen_.state == State::kOnOrWaitingForCore) return false;
     if (!seen_.has_position) return seen_.state == State::kBlocked;
     unwind::WalkRequest request{.in_system_call = seen_.in_system_call};
+    for (const auto& [number, value] : std::span(seen_.arguments).first(seen_.argument_count)) {
+      request.registers.set(number, value);
+    }
     request.registers.set(unwind::Registers::kSp, seen_.sp);
     request.registers.set(unwind::Registers::kPc, seen_.pc);
     ProcessSpace space(watcher_.core_.modules, watcher_.core_.output);
@@ -53,7 +56,9 @@ class Watcher::Observer {
     if (seen_.refused) note_denial();
   }
 
-  std::optional<int64_t> time_runnable() { return watcher_.inspector_.time_runnable(thread_.last_id); }
+  std::optional<int64_t> time_runnable() {
+    return switches_ ? std::nullopt : watcher_.inspector_.time_runnable(thread_.last_id);
+  }
 
   std::optional<uint64_t> voluntary_switches() {
     return switches_ ? switches_ : watcher_.inspector_.voluntary_switches(thread_.last_id);
@@ -88,7 +93,7 @@ class Watcher::Observer {
   Watcher& watcher_;
   Thread& thread_;
   int64_t cpu_;
-  std::optional<uint64_t> switches_;
+  std::optional<uint64_t> switches_;  // Only for a thread that has ended.
   platform::Observation seen_;
   unwind::Walk walk_;
 };

@@ -100,6 +100,10 @@ class SignalSafety(unittest.TestCase):
         self.assertIn("BIND_NOW", dynamic)
         self.assertNotRegex(output_of("nm", "-D", "--defined-only", os.environ["AGENT"]), r" (_Z|mem|strobo)")
 
+    def test_no_variable_needs_a_constructor(self) -> None:
+        """One could run after the agent has started, and would touch every page of a large array."""
+        self.assertNotIn("_GLOBAL__sub_I", output_of("nm", os.environ["AGENT"]))
+
     def test_the_list_of_own_system_calls_is_whole(self) -> None:
         listed = set(re.findall(r"SYS_\w+", (SOURCES / "platform/linux/own_syscalls.h").read_text()))
         files = [*(SOURCES / "platform").rglob("*.[ch]*"), *(SOURCES / "agent").rglob("*.[ch]*")]

@@ -14,6 +14,11 @@ void* memcpy(void* to, const void* from, size_t size) {
 
 void* memmove(void* to, const void* from, size_t size) {
   if (reinterpret_cast<size_t>(to) - reinterpret_cast<size_t>(from) >= size) return memcpy(to, from, size);
+  for (size_t word = 0; size >= sizeof word;) {
+    size -= sizeof word;
+    __builtin_memcpy(&word, static_cast<const char*>(from) + size, sizeof word);
+    __builtin_memcpy(static_cast<char*>(to) + size, &word, sizeof word);
+  }
   while (size-- > 0) static_cast<volatile char*>(to)[size] = static_cast<const char*>(from)[size];
   return to;
 }

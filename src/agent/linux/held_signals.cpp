@@ -40,7 +40,7 @@ class HeldSignal {
   bool seize(State expected) { return state_.compare_exchange_strong(expected, kBusy); }
 
   std::atomic<State> state_;
-  std::array<char, 48> info_;  // All of a siginfo_t that the kernel uses.
+  std::array<char, 48> info_{};  // All of a siginfo_t that the kernel uses.
 };
 
 // The thread writes the flags and then looks for signals; a sender puts its signal and then reads the flags. All of it
@@ -56,9 +56,9 @@ struct Mailbox {
 namespace {
 
 // By the recorder's number for each thread. Only the pages in use are touched.
-std::array<Mailbox, recorder::kMaxThreads> all_mailboxes;
+constinit std::array<Mailbox, recorder::kMaxThreads> all_mailboxes{};
 std::atomic<uint32_t> mailboxes_used{0};
-HeldSignal held_for_process;
+constinit HeldSignal held_for_process;
 std::atomic<bool> has_signalfd{false};
 
 std::span<Mailbox> mailboxes() { return std::span(all_mailboxes).first(mailboxes_used.load()); }

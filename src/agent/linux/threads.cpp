@@ -27,7 +27,7 @@ struct Start {
   size_t stack_size;
   SignalMask marker_meaning;
 };
-std::array<Start, 8192> starts;
+constinit std::array<Start, 8192> starts{};
 
 pthread_key_t end_key;
 

@@ -60,6 +60,12 @@ std::optional<int64_t> cpu_time(ThreadId thread) {
 
 int64_t own_cpu_time() { return cpu_time(0).value_or(0); }
 
+int64_t process_cpu_time() {
+  timespec time{};
+  sys(SYS_clock_gettime, CLOCK_PROCESS_CPUTIME_ID, &time);
+  return to_ns(time);
+}
+
 int64_t tick_period() {
   timespec period{};
   return sys(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &period) == 0 ? to_ns(period) : 10 * kMillisecond;

@@ -21,11 +21,18 @@ constexpr uint64_t kMark = 0x5354524f;
 constexpr Cookie kNoCookie = ~Cookie{0};
 
 // The helper writes these before it starts a clock, and handlers read them. A stale cookie is harmless.
-std::atomic<int> first_clock_descriptor{-1};
+std::atomic<int> chosen_descriptor{-1};
 std::array<std::atomic<Cookie>, UserClocks::kMaxClocks> clock_cookies;
 
 // Written once, before the helper starts.
 uint64_t expected_handler = 0;
+
+int descriptor_limit() {
+  constexpr rlim_t kHighestDescriptor = 1024;
+  rlimit limit{};
+  sys(SYS_prlimit64, 0, RLIMIT_NOFILE, nullptr, &limit);
+  return static_cast<int>(std::min(limit.rlim_cur, kHighestDescriptor));
+}
 
 sigval marked(Cookie cookie) { return {.sival_ptr = reinterpret_cast<void*>(kMark << 32 | cookie)}; }
 
@@ -50,7 +57,7 @@ Interrupt::Origin origin_of(const void* context) {
 std::optional<Interrupt> decode_interrupt(const siginfo_t& info, const void* context) {
   using Cause = Interrupt::Cause;
   if (info.si_code == POLL_IN || info.si_code == POLL_HUP) {
-    const int first = first_clock_descriptor.load(std::memory_order_relaxed);
+    const int first = chosen_descriptor.load(std::memory_order_relaxed);
     const auto index = static_cast<size_t>(info.si_fd - first);
     if (first < 0 || index >= clock_cookies.size()) return std::nullopt;
     return Interrupt{.cause = info.si_code == POLL_IN ? Cause::kUserClock : Cause::kUserClockFirst,
@@ -125,16 +132,15 @@ void CpuTimer::destroy() {
 }
 
 // A clock's signal is known by its descriptor. High numbers are unlikely to be those of a program that asks for the
-// same signal on descriptors of its own.
+// same signal on descriptors of its own. Once chosen the number stays, for the sake of signals still on their way.
+int first_clock_descriptor() {
+  if (chosen_descriptor.load() < 0) chosen_descriptor.store(std::max(descriptor_limit() / 2, 4));
+  return chosen_descriptor.load();
+}
+
 void UserClocks::reset() {
-  constexpr rlim_t kHighestDescriptor = 1024;
-  rlimit limit{};
-  sys(SYS_prlimit64, 0, RLIMIT_NOFILE, nullptr, &limit);
-  const rlim_t end = std::min(limit.rlim_cur, kHighestDescriptor);
-  // Once chosen the first number stays, for the sake of signals still on their way.
-  if (first_clock_descriptor.load() < 0) first_clock_descriptor.store(static_cast<int>(std::max<rlim_t>(end / 2, 4)));
-  first_descriptor_ = first_clock_descriptor.load();
-  capacity_ = std::clamp<int64_t>(static_cast<int64_t>(end) - first_descriptor_, 0, kMaxClocks);
+  first_descriptor_ = first_clock_descriptor();
+  capacity_ = std::clamp<int64_t>(descriptor_limit() - first_descriptor_, 0, kMaxClocks);
 }
 
 int UserClocks::open(size_t index, ThreadId thread, Cookie cookie, int64_t first_ns) const {

@@ -50,6 +50,11 @@ void reset_pages(void* start, size_t size) {
   sys(SYS_madvise, start, size, MADV_NOHUGEPAGE);
 }
 
+void discard_pages(uint64_t start, uint64_t end) {
+  start = round_up(start, kPageSize);
+  if (end >= start + kPageSize) sys(SYS_madvise, start, (end - start) / kPageSize * kPageSize, MADV_DONTNEED);
+}
+
 size_t read_memory(uint64_t address, void* out, size_t size) {
   if (!kernel_copy_refused.load(std::memory_order_relaxed)) {
     const iovec local{out, size};

@@ -12,7 +12,6 @@
 #include "platform/linux/syscall.h"
 #include "platform/memory.h"
 #include "platform/text_buffer.h"
-#include "platform/threads.h"
 
 namespace strobo::platform {
 namespace {
@@ -21,6 +20,10 @@ namespace {
 std::array<uint64_t, 512> permanent_biases;
 size_t permanent_count = 0;
 uint64_t vdso_start = 0;
+// The main program's segments may lie apart, and _dl_find_object then gives only the one asked about.
+uint64_t program_header_address = 0;
+std::array<char, 4096> program_path;
+LoadedModule program_file;
 
 bool is_permanent(uint64_t bias) {
   const std::span biases(permanent_biases.data(), permanent_count);
@@ -88,7 +91,6 @@ uint64_t read_segments(uint64_t header_address, ModuleScratch& scratch, LoadedMo
 // The loader keeps a name as it was given, and the program may have changed its folder since.
 std::string_view absolute_path(std::string_view name, uint64_t start, uint64_t first_mapping_end,
                                std::span<char> buffer) {
-  if (name.empty()) return executable_path(buffer);
   if (name[0] == '/' && name.rfind("/proc/", 0) != 0) return name;
   std::array<char, 64> link{};
   TextBuffer(link).add("/proc/self/map_files/").add(start, 16).add("-").add(first_mapping_end, 16);
@@ -109,8 +111,21 @@ void identify_file(const char* path, LoadedModule& module) {
   module.file_modified = to_ns(status.st_mtim);
 }
 
-// The main program's segments may lie apart, and _dl_find_object then gives only the one asked about.
-uint64_t program_header_address = 0;
+void find_program_file() {
+  const char* link = "/proc/self/exe";
+  // Where the loader was run by name, that link leads to it.
+  const bool run_by_loader = getauxval(AT_BASE) == 0;
+  if (run_by_loader || sys(SYS_readlinkat, AT_FDCWD, link, program_path.data(), program_path.size() - 1) <= 0) {
+    link = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+    const long folder_size = link[0] == '/' ? 0 : sys(SYS_getcwd, program_path.data(), program_path.size());
+    TextBuffer(std::span(program_path).subspan(std::max(folder_size - 1, 0L)))
+        .add(folder_size > 0 ? "/" : "")
+        .add(link);
+  }
+  constexpr std::string_view kDeleted = " (deleted)";
+  if (executable_path().ends_with(kDeleted)) program_path[executable_path().size() - kDeleted.size()] = '\0';
+  identify_file(link, program_file);
+}
 
 }  // namespace
 
@@ -119,6 +134,7 @@ uint64_t program_header_address = 0;
 void find_permanent_modules() {
   vdso_start = getauxval(AT_SYSINFO_EHDR);
   program_header_address = getauxval(AT_PHDR) / kPageSize * kPageSize;
+  find_program_file();
   dl_iterate_phdr(
       [](dl_phdr_info* module, size_t, void*) {
         permanent_biases[permanent_count++] = module->dlpi_addr;
@@ -126,6 +142,8 @@ void find_permanent_modules() {
       },
       nullptr);
 }
+
+std::string_view executable_path() { return program_path.data(); }
 
 bool has_module_at(uint64_t address) {
   dl_find_object found{};
@@ -177,9 +195,13 @@ bool describe_module(uint64_t address, ModuleScratch& scratch, LoadedModule& mod
 
   if (module.start == vdso_start) {
     module.path = "[vdso]";
+  } else if (name.empty()) {
+    module.path = executable_path();
+    module.file_size = module.build_id.empty() ? program_file.file_size : 0;
+    module.file_modified = module.build_id.empty() ? program_file.file_modified : 0;
   } else {
     module.path = absolute_path(name, module.start, first_mapping_end, scratch.path);
-    if (module.build_id.empty()) identify_file(name.empty() ? "/proc/thread-self/exe" : module.path.data(), module);
+    if (module.build_id.empty()) identify_file(module.path.data(), module);
   }
   // What was read belongs together only if the loader still says the same.
   dl_find_object again{};

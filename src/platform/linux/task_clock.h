@@ -8,6 +8,9 @@
 
 namespace strobo::platform {
 
+// In the helper's table of descriptors, the clocks have those from this one on.
+int first_clock_descriptor();
+
 // Returns a descriptor for a stopped clock, or minus the error number.
 inline long open_task_clock(int32_t thread, int64_t period_ns) {
   perf_event_attr attributes{};

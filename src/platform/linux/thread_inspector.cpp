@@ -7,9 +7,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <utility>
+
 #include "platform/linux/signals.h"
 #include "platform/linux/syscall.h"
 #include "platform/linux/syscall_names.h"
+#include "platform/linux/task_clock.h"
 #include "platform/text_buffer.h"
 
 namespace strobo::platform {
@@ -33,10 +36,12 @@ std::string_view stat_fields(std::string_view stat) {
 Observation parse_blocked(std::string_view text) {
   Observation seen{.state = Observation::State::kBlocked, .in_system_call = text[0] != '-'};
   const uint64_t number = leading_number(take_until(text, ' '));
-  while (!text.empty()) {
-    seen.sp = seen.pc;
-    seen.pc = leading_number(take_until(text, ' '), 16);
+  for (const unsigned dwarf_number : {5, 4, 1, 10, 8, 9}) {
+    if (!seen.in_system_call) break;
+    seen.arguments[seen.argument_count++] = {dwarf_number, leading_number(take_until(text, ' '), 16)};
   }
+  seen.sp = leading_number(take_until(text, ' '), 16);
+  seen.pc = leading_number(text, 16);
   seen.has_position = seen.pc != 0;
   TextBuffer cause(seen.cause);
   if (!seen.in_system_call) {
@@ -53,6 +58,8 @@ Observation parse_blocked(std::string_view text) {
 
 bool ThreadInspector::open(bool has_descriptors) {
   folder_ = -1;
+  call_files_ = scheduler_files_ = {};
+  kept_below_ = first_clock_descriptor() - 2;
   if (!has_descriptors) return false;
   // A /proc from another PID namespace knows our threads by other numbers.
   const long size = sys(SYS_readlinkat, AT_FDCWD, "/proc/self", buffer_.data(), buffer_.size());
@@ -61,18 +68,34 @@ bool ThreadInspector::open(bool has_descriptors) {
   return folder_ >= 0;
 }
 
-std::string_view ThreadInspector::read(ThreadId thread, std::string_view file) {
-  if (folder_ < 0) return {};
-  std::array<char, 32> path{};
-  const long descriptor = sys(SYS_openat, folder_, TextBuffer(path).add(thread).add("/").add(file).c_str(), O_RDONLY);
-  if (descriptor < 0) return {};
-  const long size = sys(SYS_read, descriptor, buffer_.data(), buffer_.size());
-  sys(SYS_close, descriptor);
+std::string_view ThreadInspector::read(int descriptor) {
+  const long size = sys(SYS_pread64, descriptor, buffer_.data(), buffer_.size(), 0);
   return {buffer_.data(), size < 0 ? 0 : static_cast<size_t>(size)};
 }
 
+std::string_view ThreadInspector::read(ThreadId thread, std::string_view file, OpenFiles* kept) {
+  if (folder_ < 0) return {};
+  OpenFile* place = kept != nullptr ? &(*kept)[thread % kept->size()] : nullptr;
+  if (place != nullptr && place->thread != 0) {
+    const std::string_view text = place->thread == thread ? read(place->descriptor) : "";
+    if (!text.empty()) return text;
+    sys(SYS_close, std::exchange(*place, {}).descriptor);
+  }
+  std::array<char, 32> path{};
+  const auto descriptor =
+      static_cast<int>(sys(SYS_openat, folder_, TextBuffer(path).add(thread).add("/").add(file).c_str(), O_RDONLY));
+  if (descriptor < 0) return {};
+  const std::string_view text = read(descriptor);
+  if (place != nullptr && descriptor < kept_below_) {
+    *place = {thread, descriptor};
+  } else {
+    sys(SYS_close, descriptor);
+  }
+  return text;
+}
+
 Observation ThreadInspector::observe(ThreadId thread) {
-  if (const std::string_view text = read(thread, "syscall"); !text.empty()) {
+  if (const std::string_view text = read(thread, "syscall", &call_files_); !text.empty()) {
     return text[0] == 'r' ? Observation{.state = Observation::State::kOnOrWaitingForCore} : parse_blocked(text);
   }
   // That file is closed to a process that has changed its user, or made itself undumpable.
@@ -83,7 +106,7 @@ Observation ThreadInspector::observe(ThreadId thread) {
 }
 
 std::optional<int64_t> ThreadInspector::time_runnable(ThreadId thread) {
-  std::string_view text = read(thread, "schedstat");
+  std::string_view text = read(thread, "schedstat", &scheduler_files_);
   take_until(text, ' ');
   const uint64_t waited = leading_number(take_until(text, ' '));
   // A kernel that keeps no count says that the thread has never had a turn.

@@ -1,7 +1,6 @@
 // SIGNAL-SAFE.
 #include "platform/threads.h"
 
-#include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -33,16 +32,5 @@ void wait_while(const std::atomic<uint32_t>& word, uint32_t value, int64_t deadl
 }
 
 void wake_all(std::atomic<uint32_t>& word) { sys(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX); }
-
-std::string_view executable_path(std::span<char> buffer) {
-  const long size = sys(SYS_readlinkat, AT_FDCWD, "/proc/thread-self/exe", buffer.data(), buffer.size() - 1);
-  std::string_view path(buffer.data(), size < 0 ? 0 : size);
-  constexpr std::string_view kDeleted = " (deleted)";
-  if (path.size() > kDeleted.size() && path.rfind(kDeleted) == path.size() - kDeleted.size()) {
-    path.remove_suffix(kDeleted.size());
-  }
-  buffer[path.size()] = '\0';
-  return path;
-}
 
 }  // namespace strobo::platform
