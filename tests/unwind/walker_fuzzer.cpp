@@ -1,6 +1,7 @@
 // The input is a function's tables, some code, and a stack that changes between walks. No walk may read outside them,
 // and one that reads in place and reuses the last must equal one that does neither.
 #include <algorithm>
+#include <array>
 #include <memory>
 
 #include "unwind/fuzzing.h"
@@ -17,8 +18,9 @@ void fuzz(Bytes input) {
   static uint32_t module_id = 0;  // A new one for each input outdates what is cached.
   if (input.size() < kInstructionsSize + kCodeSize) return;
   FakeProcess process;
-  Buffer code = {0x90, 0x48, 0x31, 0xff, 0xe8, 0, 0, 0, 0, 0xf4};  // A root: where a Boost.Context fiber ends.
-  code.insert(code.end(), input.begin(), input.begin() + kCodeSize);
+  constexpr std::array<uint8_t, 10> kFiberExit = {0x90, 0x48, 0x31, 0xff, 0xe8, 0, 0, 0, 0, 0xf4};  // A root.
+  Buffer code(kFiberExit.size() + kCodeSize);
+  std::ranges::copy(input.first(kCodeSize), std::ranges::copy(kFiberExit, code.begin()).out);
   const Bytes instructions = input.subspan(kCodeSize, kInstructionsSize);
   const Buffer tables = make_tables(kTables, {kCode + 48, kCode + 64}, {instructions.begin(), instructions.end()});
   process.module = {++module_id, false, process.map(kCode, code), process.map(kTables, tables), kTables};
