@@ -11,7 +11,7 @@ struct Registers {
   static constexpr unsigned kCount = 17, kFp = 6, kSp = 7, kPc = 16;
 
   std::array<uint64_t, kCount> values{};
-  uint32_t known = 0;  // A bit for each. Of a blocked thread, only kSp and kPc are known.
+  uint32_t known = 0;  // A bit for each. Of a blocked thread, few but kSp and kPc are known.
 
   bool has(unsigned number) const { return number < kCount && (known >> number & 1) != 0; }
   void set(unsigned number, uint64_t value) {
