@@ -20,6 +20,11 @@ size_t row_limit(const ReportOptions& options) {
   return limit == 0 ? std::numeric_limits<size_t>::max() : limit;
 }
 
+void sort_by_total(std::vector<FunctionCost>& costs) {
+  std::ranges::sort(costs, std::greater(),
+                    [](const FunctionCost& cost) { return std::tuple(cost.total, cost.self, ~cost.function); });
+}
+
 // `details_of` is profile::calls_of or profile::line_costs.
 template <typename Detail>
 std::vector<Match<Detail>> find_matches(const ReportContent& content, std::string_view option, std::string_view name,
@@ -33,7 +38,7 @@ std::vector<Match<Detail>> find_matches(const ReportContent& content, std::strin
     throw std::runtime_error(is_known ? fmt::format("{}: '{}' has no time under this metric and filter", option, name)
                                       : fmt::format("{}: no function's name contains '{}'", option, name));
   }
-  std::ranges::stable_sort(costs, std::greater(), &FunctionCost::total);
+  sort_by_total(costs);
   if (costs.size() > content.limit) {
     say(fmt::format("{}: {} functions match '{}'; --limit 0 shows them all.", option, costs.size(), name));
     costs.resize(content.limit);
@@ -55,9 +60,7 @@ void run_report(const ReportOptions& options) {
   const profile::Profile profile(file.recording(), options.selection.metric, options.selection.filter);
 
   ReportContent content{.profile = profile, .limit = row_limit(options), .functions = function_costs(profile)};
-  if (options.order == ReportOptions::Order::kTotal) {
-    std::ranges::stable_sort(content.functions, std::greater(), &FunctionCost::total);
-  }
+  if (options.order == ReportOptions::Order::kTotal) sort_by_total(content.functions);
   if (options.tree) content.tree = tree_rows(profile, options.min_percent / 100);
   if (options.callers) content.calls = find_matches(content, "--callers", *options.callers, profile::calls_of);
   if (options.lines) content.lines = find_matches(content, "--lines", *options.lines, profile::line_costs);

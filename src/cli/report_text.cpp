@@ -18,7 +18,7 @@ using profile::Metric;
 using profile::TimeSplit;
 using profile::TreeRow;
 
-constexpr auto kLeft = Table::Align::kLeft;
+using enum Table::Kind;
 
 constexpr uint32_t kWidestTree = 20;  // Levels of indentation.
 
@@ -145,8 +145,8 @@ class TextReport {
     if (total_ == 0) return write_aside("There are no samples.");
     const bool with_state = profile_.metric() == Metric::kWall;
     const profile::NumberMap<profile::WaitCost> states = with_state ? main_states(profile_) : decltype(states){};
-    std::vector<Table::Column> columns = {{"Self"}, {""}, {"Total"}, {""}, {"Module", kLeft}, {"Function"}};
-    if (with_state) columns.insert(columns.end() - 2, {"Mostly", kLeft});
+    std::vector<Table::Column> columns = {{"Self"}, {""}, {"Total"}, {""}, {"Module", kText}, {"Function", kFunction}};
+    if (with_state) columns.insert(columns.end() - 2, {"Mostly", kText});
 
     Table table(columns);
     for (const FunctionCost& cost : content_.top(content_.functions)) {
@@ -162,7 +162,7 @@ class TextReport {
   template <typename Describe>
   void write_splits(const std::vector<TimeSplit>& splits, std::string_view id, std::string_view what,
                     Describe describe) {
-    std::vector<Table::Column> columns = {{"Share"}, {"Running"}, {id}, {what}};
+    std::vector<Table::Column> columns = {{"Share"}, {"Running"}, {id}, {what, kText}};
     if (has_waits()) columns.insert(columns.end() - 2, {{"Runnable"}, {"Blocked"}});
     Table table(columns);
     for (const TimeSplit& split : content_.top(splits)) {
@@ -203,7 +203,7 @@ class TextReport {
     const std::vector<profile::WaitCost> waits = wait_costs(profile_);
     if (waits.empty()) return;
     write_title("Waits");
-    Table table({{"Share"}, {"Time"}, {"Waiting in"}});
+    Table table({{"Share"}, {"Time"}, {"Waiting in", kText}});
     for (const profile::WaitCost& wait : content_.top(waits)) {
       table.add_row({share(wait.ns), format_duration(wait.ns), wait.name});
     }
@@ -216,7 +216,7 @@ class TextReport {
     if (rows.empty()) return write_aside(total_ == 0 ? "There are no samples." : "No branch reaches --min-percent.");
     if (is_deep(rows)) write_aside("To save room, a \u2514 right below another is called by it.");
     const std::vector<std::string> branches = tree_branches(rows);
-    Table table({{"Total"}, {""}, {"Self"}, {"Function"}});
+    Table table({{"Total"}, {""}, {"Self"}, {"Function", kFunction}});
     for (size_t i = 0; i < rows.size(); ++i) {
       const FunctionCost& cost = rows[i].cost;
       const std::string repeats = rows[i].repeats == 1 ? "" : fmt::format(" ({} deep)", format_count(rows[i].repeats));
@@ -237,7 +237,7 @@ class TextReport {
   void write_calls(std::string_view title, const std::vector<profile::Call>& calls, uint64_t whole) {
     if (calls.empty()) return;
     text_ += '\n';
-    Table table({{"Share"}, {"Total"}, {"Module", kLeft}, {title}});
+    Table table({{"Share"}, {"Total"}, {"Module", kText}, {title, kFunction}});
     for (const profile::Call& call : content_.top(calls)) {
       table.add_row({format_share(call.total, whole), amount(call.total), module(call.function), name(call.function)});
     }
@@ -269,7 +269,7 @@ class TextReport {
 
     const uint64_t context = source ? 3 : 0;
     const uint64_t length = source ? source->lines.size() : 0;
-    Table table({{"Self"}, {"Total"}, {"Line"}, {""}});
+    Table table({{"Self"}, {"Total"}, {"Line"}, {"", kText}});
     uint64_t next = 1;
     for (const auto& [line, ignored] : costs) {
       const uint64_t first = std::max(next, line - std::min(line, context));

@@ -29,8 +29,10 @@ std::string hottest_functions(const profile::Profile& profile) {
   const std::vector<profile::FunctionCost> costs = function_costs(profile);
   const uint64_t total = profile.total();
   if (total == 0) return "";
-  Table table(
-      {{profile.metric() == Metric::kCpu ? "CPU" : "Wall"}, {""}, {"Module", Table::Align::kLeft}, {"Function"}});
+  Table table({{profile.metric() == Metric::kCpu ? "CPU" : "Wall"},
+               {""},
+               {"Module", Table::Kind::kText},
+               {"Function", Table::Kind::kFunction}});
   for (const profile::FunctionCost& cost : std::span(costs).first(std::min(costs.size(), kShown))) {
     if (cost.self == 0) break;
     const profile::Function& function = profile.functions()[cost.function];

@@ -15,7 +15,7 @@ constexpr size_t kNarrowestLastCell = 32;
 
 Table::Table(const std::vector<Column>& columns) : rows_(1), leads_(1) {
   for (const Column& column : columns) {
-    aligns_.push_back(column.align);
+    kinds_.push_back(column.kind);
     rows_.front().emplace_back(column.title);
   }
 }
@@ -30,7 +30,7 @@ void Table::add_row(std::vector<std::string> cells, std::string lead) {
 }
 
 std::string Table::render(const Style& style) const {
-  std::vector<size_t> widths(aligns_.size() - 1);
+  std::vector<size_t> widths(kinds_.size() - 1);
   for (const std::vector<std::string>& row : rows_) {
     for (size_t i = 0; i < widths.size(); ++i) widths[i] = std::max(widths[i], text_width(row[i]));
   }
@@ -40,11 +40,11 @@ std::string Table::render(const Style& style) const {
     std::string line(kGap);
     for (size_t i = 0; i < widths.size(); ++i) {
       const std::string padding(widths[i] - text_width(row[i]), ' ');
-      line.append(aligns_[i] == Align::kLeft ? row[i] + padding : padding + row[i]).append(kGap);
+      line.append(kinds_[i] == Kind::kNumber ? padding + row[i] : row[i] + padding).append(kGap);
     }
     line += leads_[&row - rows_.data()];
-    const size_t room = style.width - std::min(style.width, text_width(line));
-    line += shortened(row.back(), std::max(room, kNarrowestLastCell));
+    const size_t room = std::max(style.width - std::min(style.width, text_width(line)), kNarrowestLastCell);
+    line += kinds_.back() == Kind::kFunction ? shortened_function(row.back(), room) : shortened(row.back(), room);
     line.erase(line.find_last_not_of(' ') + 1);
     text.append(&row == &rows_.front() ? style.dim(line) : line).append(1, '\n');
   }

@@ -11,11 +11,11 @@ namespace strobo::cli {
 // Columns of text. Only the last may be long: it is shortened to fit a terminal.
 class Table {
  public:
-  enum class Align : uint8_t { kRight, kLeft };
+  enum class Kind : uint8_t { kNumber, kText, kFunction };
 
   struct Column {
     std::string_view title;
-    Align align = Align::kRight;
+    Kind kind = Kind::kNumber;
   };
 
   explicit Table(const std::vector<Column>& columns);
@@ -26,7 +26,7 @@ class Table {
   std::string render(const Style& style) const;
 
  private:
-  std::vector<Align> aligns_;
+  std::vector<Kind> kinds_;
   std::vector<std::vector<std::string>> rows_;  // The titles come first.
   std::vector<std::string> leads_;
 };

@@ -22,6 +22,25 @@ bool needs_no_quotes(char letter) {
          std::string_view("_-+=.,/:@%").find(letter) != std::string_view::npos;
 }
 
+// Rust's "<Type as Trait>::f" and C++'s "operator<" have brackets that are not arguments.
+std::string without_template_arguments(std::string_view name) {
+  std::string kept;
+  size_t depth = 0;
+  for (const char letter : name) {
+    const bool after_name =
+        !kept.empty() && (std::isalnum(static_cast<unsigned char>(kept.back())) != 0 || kept.back() == '_');
+    if (depth != 0) {
+      depth += static_cast<size_t>(letter == '<') - static_cast<size_t>(letter == '>');
+    } else if (letter == '<' && after_name && !kept.ends_with("operator")) {
+      kept += "<...>";
+      depth = 1;
+    } else {
+      kept += letter;
+    }
+  }
+  return depth == 0 ? kept : std::string(name);
+}
+
 }  // namespace
 
 std::string printable_lines(std::string_view text) {
@@ -77,6 +96,16 @@ std::string shortened(std::string_view text, size_t width) {
   const size_t head = width - kGap.size() - tail;
   return fmt::format("{}{}{}", text.substr(0, offset_of(text, head)), kGap,
                      text.substr(offset_of(text, length - tail)));
+}
+
+std::string shortened_function(std::string name, size_t width) {
+  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+  if (text_width(name) <= width) return name;
+  for (size_t at = name.find(kAnonymous); at != std::string::npos; at = name.find(kAnonymous, at)) {
+    name.erase(at, kAnonymous.size());
+  }
+  if (text_width(name) > width) name = without_template_arguments(name);
+  return shortened(name, width);
 }
 
 std::string format_share(uint64_t part, uint64_t whole) {

@@ -112,6 +112,7 @@ class DefinitionReader {
     if (record.start >= record.end) return false;
     LoadedModule& entry = module(record.key);
     entry.binary = builder_.binary(record.path, record.build_id, record.file_size, record.file_modified);
+    entry.key = record.key;
     entry.start = record.start;
     entry.end = record.end;
     entry.bias = record.bias;

@@ -7,7 +7,8 @@
 namespace strobo::profile {
 
 ModuleMap::ModuleMap(std::vector<LoadedModule> modules, RecordingBuilder& builder) : modules_(std::move(modules)) {
-  std::ranges::stable_sort(modules_, {}, [](const LoadedModule& module) { return module.lifetime.from; });
+  std::ranges::sort(modules_, {},
+                    [](const LoadedModule& module) { return std::pair(module.lifetime.from, module.key); });
   for (const LoadedModule& module : modules_) range_starts_.insert(range_starts_.end(), {module.start, module.end});
   std::ranges::sort(range_starts_);
   range_starts_.erase(std::ranges::unique(range_starts_).begin(), range_starts_.end());

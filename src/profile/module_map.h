@@ -19,6 +19,7 @@ struct Lifetime {
 };
 
 struct LoadedModule {
+  uint32_t key = 0;
   uint32_t binary = kNone;
   uint64_t start = 0;
   uint64_t end = 0;
@@ -34,7 +35,7 @@ class ModuleMap {
     Lifetime lifetime;           // While the answer stays the same.
   };
 
-  // Of modules loaded at the same time, the later in `modules` wins.
+  // Of modules loaded at the same time, the one with the higher key wins.
   ModuleMap(std::vector<LoadedModule> modules, RecordingBuilder& builder);
 
   Answer find(uint64_t address, uint64_t time) const;

@@ -113,7 +113,8 @@ class SampleReader {
       : horizon_(definitions.horizon),
         builder_(builder),
         recording_(builder.recording()),
-        stacks_(definitions, builder) {
+        stacks_(definitions, builder),
+        frames_(std::min<uint64_t>(kMaxStackDepth, definitions.sample_bytes)) {
     recording_.samples.time.reserve(definitions.sample_count);
     recording_.samples.duration.reserve(definitions.sample_count);
     recording_.samples.activity.reserve(definitions.sample_count);
@@ -164,7 +165,7 @@ class SampleReader {
   RecordingBuilder& builder_;
   Recording& recording_;
   StackResolver stacks_;
-  std::vector<uint64_t> frames_ = std::vector<uint64_t>(kMaxStackDepth);
+  std::vector<uint64_t> frames_;
   // So that no sum of durations can overflow.
   Budget total_duration_{std::numeric_limits<int64_t>::max(), "its samples add up to more than 292 years"};
 };
@@ -187,7 +188,7 @@ void lend_stacks(Recording& recording) {
     if (activity.is_sample() && thread_borrows[activity.thread]) lenders[activity.thread].push_back(i);
   }
   for (std::vector<uint32_t>& of_thread : lenders) {
-    if (!std::ranges::is_sorted(of_thread, {}, time_of)) std::ranges::stable_sort(of_thread, {}, time_of);
+    if (!std::ranges::is_sorted(of_thread, {}, time_of)) std::ranges::sort(of_thread, {}, time_of);
   }
 
   for (uint32_t i = 0; i < samples.size(); ++i) {

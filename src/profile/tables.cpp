@@ -43,7 +43,7 @@ std::vector<Call> sorted_calls(const std::map<uint32_t, Tally>& tallies) {
   std::vector<Call> calls;
   calls.reserve(tallies.size());
   for (const auto& [function, tally] : tallies) calls.push_back({function, tally.total});
-  std::ranges::stable_sort(calls, std::greater(), &Call::total);
+  std::ranges::sort(calls, std::greater(), [](const Call& call) { return std::pair(call.total, ~call.function); });
   return calls;
 }
 
@@ -64,8 +64,8 @@ std::vector<TimeSplit> split_times(const Profile& profile, size_t count, IndexOf
   }
   const auto wall = [](const TimeSplit& split) { return split.running_ns + split.runnable_ns + split.blocked_ns; };
   std::erase_if(splits, [&](const TimeSplit& split) { return split.weight == 0 && wall(split) == 0; });
-  std::ranges::stable_sort(splits, std::greater(),
-                           [&](const TimeSplit& split) { return std::pair(split.weight, wall(split)); });
+  std::ranges::sort(splits, std::greater(),
+                    [&](const TimeSplit& split) { return std::tuple(split.weight, wall(split), ~split.index); });
   return splits;
 }
 
@@ -184,7 +184,8 @@ std::vector<WaitCost> wait_costs(const Profile& profile) {
   std::vector<WaitCost> costs;
   costs.reserve(times.size());
   for (const auto& [name, ns] : times) costs.push_back({std::string(name), ns});
-  std::ranges::stable_sort(costs, std::greater(), &WaitCost::ns);
+  std::ranges::sort(
+      costs, [](const WaitCost& a, const WaitCost& b) { return std::tie(b.ns, a.name) < std::tie(a.ns, b.name); });
   return costs;
 }
 

@@ -48,8 +48,10 @@ class RangeMap {
   }
 
   const Value* find(uint64_t address) const {
-    auto entry = entries_.upper_bound(address);
-    return entry == entries_.begin() || address >= (--entry)->second.first ? nullptr : &entry->second.second;
+    const auto after = entries_.upper_bound(address);
+    if (after == entries_.begin()) return nullptr;
+    const auto& [end, value] = std::prev(after)->second;
+    return address < end ? &value : nullptr;
   }
 
  private:

@@ -104,7 +104,7 @@ std::shared_ptr<ElfFile> ElfFile::open(const std::string& path) {
   namespace fs = llvm::sys::fs;
   fs::file_status status;
   if (fs::status(path, status) || !fs::is_regular_file(status) || status.getSize() == 0) return nullptr;
-  const std::optional<fs::file_t> descriptor = llvm::expectedToStdOptional(fs::openNativeFileForRead(path));
+  std::optional<fs::file_t> descriptor = llvm::expectedToStdOptional(fs::openNativeFileForRead(path));
   if (!descriptor) return nullptr;
 
   auto result = std::make_shared<ElfFile>();
@@ -114,8 +114,7 @@ std::shared_ptr<ElfFile> ElfFile::open(const std::string& path) {
     auto mapping = llvm::MemoryBuffer::getOpenFile(*descriptor, path, status.getSize(), false);
     if (mapping) state.mapping = std::move(*mapping);
   }
-  fs::file_t to_close = *descriptor;
-  static_cast<void>(fs::closeFile(to_close));
+  if (fs::closeFile(*descriptor)) return nullptr;
   state.path = path;
   state.modified = status.getLastModificationTime().time_since_epoch().count();
   return state.mapping && state.parse(state.mapping->getBuffer()) ? result : nullptr;

@@ -68,6 +68,14 @@ TEST(Text, AShellReadsBackAQuotedWord) {
   EXPECT_EQ(path_argument("-o"), "./-o");
 }
 
+TEST(Text, ALongFunctionLosesItsLeastTellingPartsFirst) {
+  const std::string name = "app::(anonymous namespace)::Pool<std::pair<int, int>>::operator<<";
+  EXPECT_EQ(shortened_function(name, 80), name);
+  EXPECT_EQ(shortened_function(name, 50), "app::Pool<std::pair<int, int>>::operator<<");
+  EXPECT_EQ(shortened_function(name, 30), "app::Pool<...>::operator<<");
+  EXPECT_EQ(shortened_function("<Vec<some::long::Type> as Drop>::drop", 30), "<Vec<...> as Drop>::drop");
+}
+
 TEST(Table, FitsATerminalByShorteningItsLastColumn) {
   Table table({{"N"}, {"Name"}});
   table.add_row({"100", std::string(30, 'a') + "\u00e9" + std::string(30, 'z')}, "> ");
