@@ -99,16 +99,17 @@ TEST_F(RealRecording, DebuginfodIsAskedOnlyWhenItsVariableIsSet) {
 
 // A recording of spinner.cpp at 200 Hz. Never make it again: it stands for the files that users have kept.
 TEST(Compatibility, Version1AlwaysOpens) {
-  const Outcome outcome = run_strobo({"export", FIXTURES "/version1.strobo", "--format", "folded", "--metric", "wall"});
+  const std::string fixture = FIXTURES "/version1.strobo";
+  const Outcome outcome = run_strobo({"export", fixture, "--format", "folded", "--metric", "wall"});
   EXPECT_EQ(outcome.err, "");
   EXPECT_THAT(outcome.out, AllOf(HasSubstr(";main;nanosleep;clock_nanosleep;[blocked: clock_nanosleep] 100096\n"),
                                  HasSubstr("\nsecond;clone3;start_thread;spinner::spin;spinner::mix 192151\n")));
-  const Json info = info_of(FIXTURES "/version1.strobo");
+  const Json info = info_of(fixture);
   EXPECT_EQ(info.number("/samples"), 74);
   EXPECT_EQ(info.number("/cpu_ns"), 400'174'284);
   EXPECT_EQ(info.number("/wall_ns"), 504'298'327);
   EXPECT_EQ(info.string("/source"), "perf");
-  const Json report(run_strobo({"report", FIXTURES "/version1.strobo", "--json", "--lines", "mix"}).out);
+  const Json report(run_strobo({"report", fixture, "--json", "--lines", "mix"}).out);
   EXPECT_EQ(report.number("/source/0/lines/0/line"), 9);
 }
 
