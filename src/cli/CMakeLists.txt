@@ -1,9 +1,10 @@
 find_package(CLI11 REQUIRED)
 
 strobo_library(cli
-               SOURCES caveats.cpp export.cpp info.cpp progress.cpp reading.cpp report.cpp report_json.cpp
-                       report_text.cpp source_file.cpp summary.cpp symbolize.cpp table.cpp terminal.cpp text.cpp units.cpp
-               LINKS strobo_export strobo_profile strobo_symbols Threads::Threads)
+               SOURCES caveats.cpp doctor.cpp export.cpp info.cpp progress.cpp reading.cpp record.cpp record_status.cpp
+                       report.cpp report_json.cpp report_text.cpp source_file.cpp summary.cpp symbolize.cpp table.cpp
+                       terminal.cpp text.cpp units.cpp
+               LINKS strobo_export strobo_profile strobo_session strobo_symbols Threads::Threads)
 
 # The program's own sources only read arguments. CLI11 takes twice as long to compile with more optimisation.
 add_executable(strobo main.cpp)
@@ -12,5 +13,4 @@ target_compile_options(strobo PRIVATE -O1 -g0)
 target_compile_definitions(strobo PRIVATE STROBO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(strobo PRIVATE strobo_cli CLI11::CLI11)
 set_target_properties(strobo PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-
-include(record.cmake)
+add_dependencies(strobo strobo_agent)

@@ -1,12 +1,13 @@
-// The arguments of the commands that read a recording are all declared here, because CLI11 is slow to compile.
+// The arguments of all the commands are declared here, because CLI11 is slow to compile.
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <memory>
 #include <new>
 
-#include "cli/commands.h"
+#include "cli/doctor.h"
 #include "cli/export.h"
 #include "cli/info.h"
+#include "cli/record.h"
 #include "cli/report.h"
 #include "cli/symbolize.h"
 #include "cli/terminal.h"
@@ -90,6 +91,67 @@ std::pair<CLI::App&, Options&> add_command(CLI::App& app, const std::string& nam
   return {command, *options};
 }
 
+uint64_t within(uint64_t value, uint64_t least, uint64_t most, const std::string& range) {
+  if (value < least || value > most) throw std::runtime_error("it must be " + range);
+  return value;
+}
+
+void add_record_command(CLI::App& app) {
+  using recorder::Settings;
+  constexpr uint64_t kYear = uint64_t{365} * 24 * 3600 * platform::kSecond;
+  const auto shared = std::make_shared<RecordOptions>();
+  RecordOptions& options = *shared;
+  session::Options& run = options.session;
+  CLI::App& command = *app.add_subcommand("record", "Run a command and record where its time goes");
+  command.callback([shared] { run_record(*shared); })->positionals_at_end();
+  command.add_option("COMMAND", run.command, "The command and its arguments, after --")->type_name("");
+  run.output = kDefaultRecording;
+  command.add_option("-o,--output", run.output, "Where to write (default: " + run.output + ")")->type_name("FILE");
+  CLI::Option* rate = add_parsed(
+      command, "--rate", "HZ", [&](const std::string& text) { options.interval_ns = 1e9 / parse_rate_hz(text); },
+      "Samples a second for each running thread, up to 10000 (default: 1000)");
+  add_parsed(
+      command, "--interval", "TIME",
+      [&](const std::string& text) { options.interval_ns = within(parse_duration_ns(text), 1, kYear, "above 0"); },
+      "The time between samples instead, such as 100us")
+      ->excludes(rate);
+  add_choice(command, "--mode", run.settings.mode, {"wall", "cpu"}, "With or without waiting threads (default: wall)");
+  add_choice(command, "--source", run.settings.source, {"auto", "perf", "cputimer", "thread"},
+             "What interrupts a thread; 'thread' can cause EINTR (default: auto)");
+  add_parsed(
+      command, "--duration", "TIME",
+      [&](const std::string& text) {
+        run.duration_ns = within(parse_duration_ns(text), 1, kYear, "above 0, and under a year");
+      },
+      "Stop recording after this time; the command runs on");
+  add_repeated(
+      command, "--threads", "A,B",
+      [&](const std::string& text) { std::ranges::copy(parse_list(text), std::back_inserter(options.threads)); },
+      "Only these threads: parts of names, or 'main'");
+  add_parsed(
+      command, "--ring", "SIZE",
+      [&](const std::string& text) { run.ring_size = within(parse_size(text), 64 << 10, 1 << 30, "from 64KB to 1GB"); },
+      "Keep only the latest samples, in a file of this size");
+  add_parsed(
+      command, "--max-frames", "N",
+      [&](const std::string& text) {
+        run.settings.max_frames =
+            within(parse_count(text), Settings::kFewestFrames, Settings::kMostFrames, "from 16 to 12000");
+      },
+      "Keep both ends of a stack that is deeper (default: 4096)");
+  add_choice(command, "--wait", run.wait, {"none", "busy", "all"},
+             "Which processes to go on recording after the command ends (default: busy)");
+  add_repeated(
+      command, "--symbol-dir", "DIR",
+      [&](const std::string& text) { options.symbol_dirs.push_back(parse_folder(text)); },
+      "Also look under DIR for debug files; repeatable");
+  command.add_flag("--no-status", options.no_status, "Show no live status line");
+}
+
+void add_doctor_command(CLI::App& app) {
+  app.add_subcommand("doctor", "Show what this machine allows, and how to get more")->callback(run_doctor);
+}
+
 void add_report_command(CLI::App& app) {
   const auto added = add_command(app, "report", "Show where a recording's time went", run_report);
   CLI::App& command = added.first;
@@ -167,8 +229,11 @@ int run(int argc, char** argv) {
 }  // namespace
 }  // namespace strobo::cli
 
-int main(int argc, char** argv) try { return strobo::cli::run(argc, argv); } catch (const strobo::cli::Exit& exit) {
-  return exit.status;
+int main(int argc, char** argv) try {
+  return strobo::cli::run(argc, argv);
+} catch (const strobo::session::CommandError& error) {
+  strobo::cli::say(error.what());
+  return error.exit_status();
 } catch (const std::bad_alloc&) {
   std::fputs("strobo: out of memory\n", stderr);
   return 1;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cli/commands.h"
 #include "cli/record_status.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
@@ -72,13 +71,8 @@ void run_record(const RecordOptions& options) {
     throw std::runtime_error("standard output is the command's; give -o a file's name");
   session::Options run = options.session;
   run.settings = settings_for(options);
-  try {
-    Narrator narrator(options);
-    platform::end_like(session::record(run, narrator));
-  } catch (const session::CommandError& error) {
-    say(error.what());
-    throw Exit{error.exit_status()};
-  }
+  Narrator narrator(options);
+  platform::end_like(session::record(run, narrator));
 }
 
 }  // namespace strobo::cli

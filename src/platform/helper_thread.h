@@ -11,6 +11,7 @@ namespace strobo::platform {
 // The C library does not know of this thread, so a single-threaded program keeps its lock-free malloc and its right
 // to fork in a signal handler, and ends when its own last thread does. In return the thread has no thread-local
 // storage, and may run only SIGNAL-SAFE code. It takes no signals, and shares no descriptors with the program.
+// A process has one at most.
 class HelperThread {
  public:
   // `has_descriptors` is false where the system cannot give a thread descriptors of its own: it must then open nothing.
@@ -31,7 +32,6 @@ class HelperThread {
 
   Main main_ = nullptr;
   void* argument_ = nullptr;
-  char* memory_ = nullptr;
   ThreadId id_ = 0;                 // Written by the system before the thread runs.
   std::atomic<uint32_t> alive_{0};  // Cleared by the system once the thread has left its stack.
 };

@@ -40,8 +40,8 @@ void read_registers(const Interrupt& interrupt, std::span<uint64_t> values);
 // Where the calling thread's interrupts run. Empty bounds take it away again.
 void set_interrupt_stack(StackBounds stack);
 
-// False if the program has taken the interrupts' handler in a way that could not be seen coming.
-bool interrupts_are_ours();
+// Puts the interrupts' handler back if it has been reset unseen. False if another has taken its place.
+bool keep_interrupts_ours();
 
 void interrupt_thread(ThreadId thread, Cookie cookie);
 

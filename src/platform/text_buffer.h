@@ -43,7 +43,7 @@ class TextBuffer {
 // Removes and returns what precedes the first `separator`, and removes that too.
 inline std::string_view take_until(std::string_view& text, char separator) {
   const size_t size = std::min(text.find(separator), text.size());
-  const std::string_view taken(text.data(), size);
+  const std::string_view taken(text.begin(), text.begin() + size);
   text.remove_prefix(std::min(size + 1, text.size()));
   return taken;
 }

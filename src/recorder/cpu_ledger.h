@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <utility>
 
 #include "platform/interrupts.h"
 
@@ -50,7 +51,9 @@ class CpuLedger {
     gap_.store(0, std::memory_order_relaxed);
   }
 
-  int64_t on_user_clock(const Periods& periods) {
+  int64_t on_user_clock(platform::Interrupt::Origin origin, const Periods& periods) {
+    // An interrupt that the kernel held back lands on the way out, where the ticks count the same time.
+    if (origin == platform::Interrupt::Origin::kKernel && accounted() > kMatureTicks * periods.timer) return 0;
     const int64_t repaid = std::min(excess_, periods.clock / 2);
     excess_ -= repaid;
     int64_t weight = periods.clock - repaid;
@@ -67,9 +70,13 @@ class CpuLedger {
     // In a virtual machine the user clock also counts time that the host took away, and the CPU clock does not.
     excess_ = owed < -2 * periods.clock ? -owed - periods.clock : 0;
     // Kernel time is caught after one tick's worth on average. Far more than that is user time that the clock missed.
+    const int64_t since_last_tick = cpu - std::exchange(last_tick_, cpu);
     if (has_user_clock && origin == Origin::kUserMode && owed < kImprobableTicks * periods.timer) return {};
     Weight weight{std::max<int64_t>(owed, 0), origin != Origin::kUnmasking || owed < kImprobableTicks * periods.timer};
     account(weight.ns);
+    if (has_user_clock && origin == Origin::kKernel && cpu > kMatureTicks * periods.timer) {
+      weight.ns = even_out(weight.ns, since_last_tick, periods.timer);
+    }
     if (remainders != nullptr && cpu < 2 * periods.timer) weight.ns += remainders->take_up_to(2 * periods.timer);
     return weight;
   }
@@ -83,14 +90,31 @@ class CpuLedger {
   void add_gap(int64_t ns) { gap_.fetch_add(ns, std::memory_order_relaxed); }
 
   // Closes the books, and returns what the samples lack (or have too much of, when negative).
-  int64_t settle(int64_t cpu) { return cpu - accounted_.exchange(cpu, std::memory_order_relaxed); }
+  int64_t settle(int64_t cpu) {
+    return cpu - accounted_.exchange(cpu, std::memory_order_relaxed) + held_.exchange(0, std::memory_order_relaxed);
+  }
 
  private:
   static constexpr int64_t kImprobableTicks = 10;
+  static constexpr int64_t kMatureTicks = 50;  // Until then, an exact total matters more than even shares.
+
+  // What is owed may be the previous function's. So a tick weighs the ticks that it stands for, and makes up only a
+  // part of the difference; the rest is held for later ones.
+  int64_t even_out(int64_t owed, int64_t since_last_tick, int64_t tick) {
+    constexpr int64_t kCatchUpOver = 8, kMostTicksHeld = 3;
+    const int64_t due = owed + held_.exchange(0, std::memory_order_relaxed);
+    const int64_t fair = std::max<int64_t>((since_last_tick + tick / 8) / tick, 1) * tick;
+    const int64_t held =
+        std::clamp((due - fair) - (due - fair) / kCatchUpOver, -kMostTicksHeld * tick, kMostTicksHeld * tick);
+    held_.fetch_add(std::min(held, due), std::memory_order_relaxed);
+    return due - std::min(held, due);
+  }
 
   std::atomic<int64_t> accounted_{0};
   std::atomic<int64_t> gap_{0};
+  std::atomic<int64_t> held_{0};
   int64_t excess_ = 0;
+  int64_t last_tick_ = 0;
 };
 
 // Keeps the handler to a quarter of a thread's time, after a burst that lets cold caches fill.

@@ -186,8 +186,8 @@ void Helper::interrupt_running_threads() {
 }
 
 void Helper::tend_threads() {
-  if (!platform::interrupts_are_ours()) {
-    core_.output.notice("Sampling stopped in a process that took over SIGURG with a raw system call.");
+  if (!platform::keep_interrupts_ours()) {
+    core_.output.notice("Sampling stopped in a process that took over SIGURG behind the agent's back.");
     core_.stopped.store(true);
   }
   for (size_t place = roster_.entries().size(); place-- > 0;) {

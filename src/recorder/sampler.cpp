@@ -28,7 +28,7 @@ CpuLedger::Weight weigh(Core& core, Thread& thread, const platform::Interrupt& i
   constexpr int64_t kAskAgainAfter = 100 * platform::kMillisecond;
   ThreadLife& life = thread.life;
   if (interrupt.cause == Cause::kUserClock || interrupt.cause == Cause::kUserClockFirst) {
-    return {life.cpu.on_user_clock(core.periods)};
+    return {life.cpu.on_user_clock(interrupt.origin, core.periods)};
   }
   const bool has_user_clock = life.has_user_clock.load(kRelaxed);
   if (!has_user_clock && !core.user_clocks_refused.load(kRelaxed) &&

@@ -1,6 +1,8 @@
 // SIGNAL-SAFE.
 #include "recorder/thread_lifecycle.h"
 
+#include <utility>
+
 #include "platform/clock.h"
 #include "recorder/thread_filter.h"
 
@@ -71,7 +73,9 @@ void settle_cpu(Core& core, Thread& thread, ChunkWriter& writer, int64_t time, i
   constexpr int64_t kMostTicksPooled = 16;
   ThreadLife& life = thread.life;
   int64_t unsampled = life.skipped_ns.exchange(0) + life.dropped_ns.exchange(0);
-  const int64_t remainder = life.cpu.settle(cpu);
+  int64_t remainder = life.cpu.settle(cpu);
+  // Only what is left to chance is shared with other threads: up to half a period, or all of a thread that was short.
+  if (cpu > 4 * core.periods.timer && remainder > core.periods.clock / 2) unsampled += std::exchange(remainder, 0);
   if (remainder > 2 * core.periods.timer || core.remainders.total() > kMostTicksPooled * core.periods.timer) {
     unsampled += std::max<int64_t>(remainder, 0);
     core.remainders.add(std::min<int64_t>(remainder, 0));

@@ -41,6 +41,7 @@ void Collector::add(uint32_t process, format::Bytes records, int64_t now) {
     } else {
       if (record->kind == format::RecordKind::kModule)
         hold(format::decode<format::Module>(record->body).value_or(format::Module{}));
+      totals_.has_threads |= record->kind == format::RecordKind::kThread;
       definitions_.observe(process, *record, now);
     }
   }

@@ -17,6 +17,7 @@ struct Totals {
   uint64_t records = 0;
   uint64_t samples = 0;  // Of running threads, with a stack.
   int64_t cpu_ns = 0;
+  bool has_threads = false;
 };
 
 // What cannot be written throws std::runtime_error.

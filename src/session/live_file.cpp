@@ -34,6 +34,13 @@ PrivateFile open_output(const std::string& path, bool is_stream, bool is_ring) {
   return PrivateFile::create_beside(path);
 }
 
+std::string unused_name(const std::string& stem) {
+  std::error_code error;
+  std::string name = stem;
+  for (int number = 2; fs::exists(fs::symlink_status(name, error)); ++number) name = stem + std::to_string(number);
+  return name;
+}
+
 std::string horizon_segment(int64_t time) {
   std::vector<uint8_t> records;
   profile::append_record(records, format::Horizon{static_cast<uint64_t>(time)});
@@ -86,8 +93,9 @@ void LiveFile::publish() {
   if (!is_stream_ && !is_published_) {
     std::error_code error;
     if (fs::file_size(path_, error) > 0 && !error) {
-      fs::rename(path_, path_ + ".old", error);
-      if (!error) earlier_ = path_ + ".old";
+      const std::string aside = unused_name(path_ + ".old");
+      fs::rename(path_, aside, error);
+      if (!error) earlier_ = aside;
     }
     file_.rename_to(path_);
   }

@@ -231,6 +231,10 @@ Saved Session::finish() {
     listener_.on_message(launch_.end() ? "nothing was recorded: the command ended before Strobo's agent started in it."
                                        : "nothing was recorded: the duration ended before Strobo's agent started.");
   }
+  if (const std::string wanted = options_.settings.threads.data();
+      !wanted.empty() && !collector_.totals().has_threads) {
+    listener_.on_message("no thread matched --threads " + wanted + ". Record without it to see the threads' names.");
+  }
   try {
     const bool went_wrong = failed_ || (launch_.end() && !launch_.end()->is_ordinary());
     return {file_.is_published() && !file_.is_stream(), collector_.held_files(), file_.close(went_wrong)};

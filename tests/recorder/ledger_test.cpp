@@ -1,6 +1,7 @@
 // The ledgers on a fake clock.
 #include <gtest/gtest.h>
 
+#include <array>
 #include <map>
 #include <random>
 #include <string>
@@ -29,12 +30,36 @@ TEST(CpuLedger, KernelTimeGoesToTheTicksThatFindTheThreadInTheKernel) {
     if (cpu % kPeriods.clock != 0 && cpu % kPeriods.timer != 0) continue;
     const bool in_kernel = random() % 10 < 3;
     int64_t& total = in_kernel ? kernel : user;
-    if (cpu % kPeriods.clock == 0 && !in_kernel) total += ledger.on_user_clock(kPeriods);
+    if (cpu % kPeriods.clock == 0 && !in_kernel) total += ledger.on_user_clock(Origin::kUserMode, kPeriods);
     if (cpu % kPeriods.timer != 0) continue;
     total += ledger.on_timer(cpu, in_kernel ? Origin::kKernel : Origin::kUserMode, true, kPeriods, nullptr).ns;
   }
   EXPECT_EQ(user + kernel + ledger.settle(kWhole), kWhole);
   EXPECT_NEAR(static_cast<double>(kernel) / kWhole, 0.3, 0.01);
+}
+
+TEST(CpuLedger, KernelTimeIsNotPassedOnToTheNextFunction) {
+  constexpr Periods kFast{.clock = 100 * kMicrosecond, .timer = 4 * kMillisecond};
+  constexpr std::array kKernelPercent{100U, 40U, 0U};
+  CpuLedger ledger;
+  std::mt19937 random(1);
+  std::array<double, 3> truth{};
+  std::array<double, 3> recorded{};
+  int64_t cpu = 0;
+  for (size_t turn = 0; turn < 30'000; ++turn) {
+    const size_t function = turn % 3;
+    for (auto periods = 10 + random() % 30; periods > 0; --periods) {
+      cpu += kFast.clock;
+      truth[function] += kFast.clock;
+      const bool in_kernel = random() % 100 < kKernelPercent[function];
+      if (!in_kernel) recorded[function] += ledger.on_user_clock(Origin::kUserMode, kFast);
+      if (cpu % kFast.timer != 0) continue;
+      recorded[function] +=
+          ledger.on_timer(cpu, in_kernel ? Origin::kKernel : Origin::kUserMode, true, kFast, nullptr).ns;
+    }
+  }
+  for (size_t function = 0; function < 3; ++function)
+    EXPECT_NEAR(recorded[function] / cpu, truth[function] / cpu, 0.01);
 }
 
 TEST(CpuLedger, WithNoUserClockEachTickTakesTheTimeSinceTheLast) {
@@ -57,7 +82,7 @@ TEST(CpuLedger, TimeThatAVirtualMachineLostIsPaidBack) {
   int64_t cpu = 0;
   for (int period = 1; period <= 1000; ++period) {
     cpu += kPeriods.clock / 10 * 8;
-    recorded += ledger.on_user_clock(kPeriods);
+    recorded += ledger.on_user_clock(Origin::kUserMode, kPeriods);
     if (period % 4 == 0) recorded += ledger.on_timer(cpu, Origin::kUserMode, true, kPeriods, nullptr).ns;
   }
   EXPECT_NEAR(recorded, cpu, 4 * kPeriods.clock);
@@ -95,6 +120,8 @@ class FakeThread {
     return written_;
   }
 
+  const std::map<std::string, int64_t>& written() const { return written_; }
+
   bool is_blocked() const { return !place_.empty(); }
   void keep_wait() { last_wait_ = place_; }
   std::optional<int64_t> time_runnable() const { return runnable_; }
@@ -120,6 +147,12 @@ TEST(WaitLedger, OneLongWaitIsExact) {
   thread.spend(ThreadState::kBlocked, kSecond, "read");
   thread.spend(ThreadState::kRunning, 5 * kMillisecond);
   EXPECT_EQ(thread.finish(), (std::map<std::string, int64_t>{{"read", kSecond}}));
+}
+
+TEST(WaitLedger, MostOfAWaitIsWrittenWhileItLasts) {
+  FakeThread thread;
+  thread.spend(ThreadState::kBlocked, 90 * kMillisecond, "pause");
+  EXPECT_GE(thread.written().at("pause"), 65 * kMillisecond);
 }
 
 TEST(WaitLedger, AWaitForACoreIsNeverCalledBlocked) {

@@ -117,6 +117,14 @@ TEST_F(Record, EachSignalReachesTheCommandOnce) {
   EXPECT_EQ(process.wait().out, "ready\nUSR1\nRTMIN\n");
 }
 
+TEST_F(Record, StopsWithTheCommandAndWakesItAgain) {
+  Process process(record({}, {"sh", "-c", "kill -TSTP $$; echo woken"}));
+  ASSERT_TRUE(wait_until(
+      [&] { return read_file("/proc/" + std::to_string(process.pid()) + "/stat").find(") T") != std::string::npos; }));
+  process.signal(SIGCONT);
+  EXPECT_EQ(process.wait().out, "woken\n");
+}
+
 TEST_F(Record, CtrlCLeavesAWholeRecording) {
   Process process(with_open_input(record({}, {SUBJECT, "first", "busy"})));
   ASSERT_EQ(process.read_line(), "working");
@@ -204,6 +212,7 @@ TEST_F(Record, ThreadsAreChosenByTheNameThatTheyTakeLater) {
   ASSERT_EQ(run(record({"--threads", "nothing, WORKER"}, {SUBJECT, "first", "thread"})).status, 0);
   EXPECT_EQ(cpu_in("first_work"), 0);
   EXPECT_GT(cpu_in("thread_work"), 0);
+  EXPECT_TRUE(says(run(record({"--threads", "nothing"}, {"true"})).err, "no thread matched --threads nothing"));
 }
 
 TEST_F(Record, WallModeNamesTheCallInWhichAThreadWaitsAndCpuModeLeavesItOut) {
@@ -284,9 +293,10 @@ TEST_F(Record, ARateOutOfReachIsSaidInOneLine) {
 TEST_F(Record, AFailedRunKeepsTheEarlierRecordingAndAGoodOneReplacesIt) {
   write_file(file, "earlier");
   EXPECT_TRUE(says(run(record({}, {"false"})).err, "kept as profile.strobo.old"));
-  EXPECT_EQ(read_file(file + ".old"), "earlier");
+  EXPECT_TRUE(says(run(record({}, {"false"})).err, "kept as profile.strobo.old2"));
   EXPECT_EQ(run(record({}, {"true"})).status, 0);
-  EXPECT_EQ(files(), std::set<std::string>{"profile.strobo"});
+  EXPECT_EQ(read_file(file + ".old"), "earlier");
+  EXPECT_EQ(files(), (std::set<std::string>{"profile.strobo", "profile.strobo.old", "profile.strobo.old2"}));
 }
 
 TEST_F(Record, ASecondRecorderIsRefusedTheSameFile) {

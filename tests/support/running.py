@@ -24,9 +24,9 @@ class Outcome:
 @contextmanager
 def started(command: Command, folder: Path, **options: Any) -> Iterator[subprocess.Popen[bytes]]:
     """The command in a session of its own, whose process group is killed on the way out."""
-    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(
-        command.argv, env=command.environment(), cwd=folder, start_new_session=True, **streams
+        command.argv, env=command.environment(), cwd=folder, start_new_session=True, **(streams | options)
     ) as process:
         try:
             yield process

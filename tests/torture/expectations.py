@@ -38,7 +38,7 @@ def missing_samples(output: str, stacks: Sequence[Stack]) -> list[str]:
 
 
 def wrong_stacks(output: str, stacks: Sequence[Stack]) -> list[Sequence[str]]:
-    wrong = []
+    wrong: list[Sequence[str]] = []
     for kind, text in re.findall(r"^expect (stack|stack-or-cut) (.+)$", output, re.MULTILINE):
         chain = text.split(";")
         for stack in stacks:

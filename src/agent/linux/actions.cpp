@@ -8,6 +8,7 @@
 #include "agent/linux/held_signals.h"
 #include "agent/linux/libc.h"
 #include "agent/linux/masks.h"
+#include "agent/linux/spare_stack.h"
 #include "platform/clock.h"
 
 namespace strobo::agent {
@@ -43,6 +44,10 @@ class ActionSlot {
 std::array<ActionSlot, NSIG> actions;
 std::atomic<uint32_t> lock_word{0};
 
+// Written under the lock. The kernel discards such a signal only if its target does not block it, and would otherwise
+// wake another thread for it, so a sample leaves these unblocked.
+std::atomic<SignalMask> ignored_signals{0};
+
 class ActionLock {
  public:
   ActionLock() {
@@ -73,8 +78,20 @@ void install_sampling_handler() {
   struct sigaction ours{};
   ours.sa_sigaction = on_sampling_signal;
   ours.sa_flags = SA_SIGINFO | SA_ONSTACK | (program.has_handler() ? program.flags & SA_RESTART : SA_RESTART);
-  bits_of(ours.sa_mask) = ~SignalMask{0};
+  bits_of(ours.sa_mask) = ~ignored_signals.load();
   __sigaction(kSamplingSignal, &ours, nullptr);
+}
+
+bool changes_ignoring(int number, sighandler_t handler) {
+  const bool by_default = number == SIGCHLD || number == SIGWINCH || number == SIGCONT;
+  const bool ignores = number != kSamplingSignal && (handler == SIG_IGN || (handler == SIG_DFL && by_default));
+  return ignores != ((ignored_signals.load() & platform::signal_bit(number)) != 0);
+}
+
+void follow_ignoring(int number, sighandler_t handler) {
+  if (!changes_ignoring(number, handler)) return;
+  ignored_signals.fetch_xor(platform::signal_bit(number));
+  install_sampling_handler();
 }
 
 int install(int number, const struct sigaction& action, struct sigaction* old) {
@@ -86,6 +103,7 @@ int install(int number, const struct sigaction& action, struct sigaction* old) {
     if (!has_handler(action)) discard_held_signals();
     return 0;
   }
+  follow_ignoring(number, action.sa_handler);
   if (!needs_wrapper(number, action)) return libc().sigaction(number, &action, old);
   actions[number].store(action);
   struct sigaction wrapped = action;
@@ -108,6 +126,7 @@ void take_over(int number) {
   struct sigaction action{};
   if (__sigaction(number, nullptr, &action) != 0) return;
   if (number == kSamplingSignal || needs_wrapper(number, action)) install(number, action, nullptr);
+  follow_ignoring(number, action.sa_handler);
 }
 
 bool is_signal(int number) { return number > 0 && number < NSIG; }
@@ -126,6 +145,12 @@ sighandler_t set_by(sighandler_t (*library)(int, sighandler_t), int number, sigh
   if (number == kSamplingSignal && handler != SIG_ERR) {
     return set_handler(number, handler, flags, (flags & SA_NODEFER) != 0 ? 0 : kSamplingSignalBit);
   }
+  if (is_signal(number) && changes_ignoring(number, handler) && is_in_charge()) {
+    with_room([&] {
+      const ActionLock lock;
+      follow_ignoring(number, handler);
+    });
+  }
   struct sigaction old{};
   old.sa_handler = library(number, handler);
   if (is_signal(number)) disguise(old, program_action(number));
@@ -135,7 +160,8 @@ sighandler_t set_by(sighandler_t (*library)(int, sighandler_t), int number, sigh
 }  // namespace
 
 void take_over_actions() {
-  platform::expect_sampling_handler(on_sampling_signal);
+  take_over(kSamplingSignal);
+  platform::expect_sampling_handler();
   for (int number = 1; number < NSIG; ++number) take_over(number);
 }
 
@@ -151,11 +177,15 @@ int change_program_action(int number, const struct sigaction* action, struct sig
   if (!is_signal(number)) return libc().sigaction(number, action, old);
   Action before = program_action(number);
   int result = 0;
-  if (action != nullptr && (number == kSamplingSignal || needs_wrapper(number, *action)) && is_in_charge()) {
-    const struct sigaction wanted = *action;  // `old` may be the same memory.
-    const ActionLock lock;
-    before = program_action(number);
-    result = install(number, wanted, old);
+  const bool concerns_us = action != nullptr && (number == kSamplingSignal || needs_wrapper(number, *action) ||
+                                                 changes_ignoring(number, action->sa_handler));
+  if (concerns_us && is_in_charge()) {
+    with_room([&] {
+      const struct sigaction wanted = *action;  // `old` may be the same memory.
+      const ActionLock lock;
+      before = program_action(number);
+      result = install(number, wanted, old);
+    });
   } else {
     result = number == kSamplingSignal ? __sigaction(number, action, old) : libc().sigaction(number, action, old);
   }

@@ -8,6 +8,7 @@
 #include "agent/linux/environment.h"
 #include "agent/linux/held_signals.h"
 #include "agent/linux/libc.h"
+#include "agent/linux/spare_stack.h"
 #include "agent/linux/threads.h"
 #include "platform/clock.h"
 #include "platform/session_memory.h"
@@ -33,12 +34,15 @@ std::string_view keep_command(char** arguments) {
 void restart_in_child() {
   if (is_sandboxed()) return;
   const int64_t began = platform::now();
-  const SignalMask mask = platform::change_signal_mask(SIG_SETMASK, ~SignalMask{0});
-  own_pid.store(platform::process_id());
-  forget_held_signals();
-  take_over_actions_in_child();
-  recorder::restart_after_fork(this_thread.recorded);
-  begin_only_thread(mask, began);
+  SignalMask mask = platform::change_signal_mask(SIG_SETMASK, ~SignalMask{0});
+  with_room([&] {
+    own_pid.store(platform::process_id());
+    forget_held_signals();
+    take_over_actions_in_child();
+    recorder::restart_after_fork(this_thread.recorded);
+    mask = begin_only_thread(mask, began);
+  });
+  platform::change_signal_mask(SIG_SETMASK, mask);
 }
 
 // The loader runs this before every other library's constructor, the C library's included: `environ` is not yet set.
@@ -54,13 +58,13 @@ __attribute__((constructor)) void start(int /*count*/, char** arguments, char** 
     take_over_actions();
     own_pid.store(platform::process_id());
     recorder::start(keep_command(arguments));
-    begin_only_thread(mask, began);
+    platform::change_signal_mask(SIG_SETMASK, begin_only_thread(mask, began));
   }
   errno = error;
 }
 
 __attribute__((destructor)) void finish() {
-  if (is_in_charge()) recorder::before_exit();
+  if (is_in_charge()) with_room(recorder::before_exit);
 }
 
 }  // namespace

@@ -33,6 +33,8 @@ struct ThreadState {
   stack_t program_stack{};                // The signal stack that the program believes in, if its size is not 0.
   SignalMask marker_meaning = 0;          // See masks.h.
   bool call_cut_short = false;            // By a signal that the program never saw.
+  SignalMask call_mask = 0;  // Of the call such as sigsuspend that was made from `call_frame`, unless that is 0.
+  uint64_t call_frame = 0;
   int64_t last_go_reminder = 0;
 };
 

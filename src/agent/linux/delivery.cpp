@@ -8,6 +8,7 @@
 
 #include "agent/linux/held_signals.h"
 #include "agent/linux/masks.h"
+#include "agent/linux/restarts.h"
 #include "agent/linux/signal_stacks.h"
 #include "platform/clock.h"
 #include "platform/modules.h"
@@ -30,6 +31,20 @@ bool is_kernel_frame(ucontext_t* context, void* return_address) {
 bool blocks_sampling_signal(const ucontext_t& context) {
   const SignalMask saved = bits_of(context.uc_sigmask);
   return (saved & kSamplingSignalBit) == 0 && program_blocks_sampling_signal(saved);
+}
+
+bool ended_call_under_own_mask(const ucontext_t& context) {
+  return context.uc_mcontext.gregs[REG_RAX] == -EINTR && (bits_of(context.uc_sigmask) & kSamplingSignalBit) != 0;
+}
+
+// The kernel saves the mask from before a call such as sigsuspend, and the call's own is lost under the wrapper's.
+SignalMask mask_when_interrupted(const ucontext_t& context) {
+  constexpr uint64_t kLibraryFrames = 256;
+  const greg_t* registers = context.uc_mcontext.gregs;
+  const bool in_call = registers[REG_RAX] == -EINTR && registers[REG_RCX] == registers[REG_RIP] &&
+                       this_thread.call_frame - registers[REG_RSP] < kLibraryFrames;
+  this_thread.call_frame = 0;
+  return in_call ? this_thread.call_mask : to_program_mask(bits_of(context.uc_sigmask));
 }
 
 // It takes the place of the kernel's call to the program's handler, and returns into the kernel's frame.
@@ -55,7 +70,7 @@ Value* moved(Value* address, int64_t distance) {
 void deliver(int number, siginfo_t* info, ucontext_t* context, const Action& action, bool in_kernel_frame) {
   const auto handler = reinterpret_cast<Handler>(action.handler);
   const SignalMask own = (action.flags & SA_NODEFER) != 0 ? 0 : platform::signal_bit(number);
-  const SignalMask mask = to_program_mask(bits_of(context->uc_sigmask)) | action.mask | own;
+  const SignalMask mask = mask_when_interrupted(*context) | action.mask | own;
   if (!in_kernel_frame) {
     const SignalMask before = kernel_mask();
     run_handler(number, info, context, handler, mask);
@@ -126,7 +141,8 @@ void on_sampling_signal(int /*number*/, siginfo_t* info, void* raw_context) {
   auto* context = static_cast<ucontext_t*>(raw_context);
   const std::optional<platform::Interrupt> interrupt = platform::decode_interrupt(*info, context);
   if (interrupt && !is_sandboxed()) recorder::on_interrupt(*interrupt);
-  if (context->uc_mcontext.gregs[REG_RAX] == -EINTR) this_thread.call_cut_short = true;
+  if (ended_call_under_own_mask(*context)) this_thread.call_cut_short = true;
+  if (!is_sandboxed()) undo_unwanted_restart(*context);
   if (interrupt && !program_uses_sampling_signal.load()) return;
   serve_program(info, context, !interrupt, __builtin_return_address(0));
 }

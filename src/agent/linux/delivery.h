@@ -7,7 +7,7 @@
 
 namespace strobo::agent {
 
-// Both begin with every signal blocked.
+// Both begin with every signal blocked that has a handler.
 void on_sampling_signal(int number, siginfo_t* info, void* context);
 void on_program_signal(int number, siginfo_t* info, void* context);
 

@@ -11,6 +11,7 @@
 #include <array>
 
 #include "agent/linux/agent.h"
+#include "agent/linux/spare_stack.h"
 #include "platform/linux/preload.h"
 #include "platform/program_file.h"
 #include "platform/session_memory.h"
@@ -79,7 +80,7 @@ void tell_user(const char* program, std::string_view reason) {
   const std::string_view name = program != nullptr ? program : "A program";
   constexpr size_t kLongestName = 240;
   recorder::notice(TextBuffer(text)
-                       .add({name.data(), std::min(name.size(), kLongestName)})
+                       .add({name.begin(), name.begin() + std::min(name.size(), kLongestName)})
                        .add(" was not profiled: it ")
                        .add(reason)
                        .add(".")
@@ -100,7 +101,11 @@ std::string_view adopt_environment(char** environment) {
 }
 
 EnvironmentChange::EnvironmentChange(const char* program, char* const* environment) : environment_(environment) {
-  const std::span<char* const> entries = entries_of(environment);
+  with_room([&] { decide(program); });
+}
+
+void EnvironmentChange::decide(const char* program) {
+  const std::span<char* const> entries = entries_of(environment_);
   count_ = entries.size();
   preload_ = find_last(entries, kPreloadVariable);
   const bool is_listed = platform::lists_agent(value_of(preload_));
@@ -131,9 +136,9 @@ EnvironmentChange::EnvironmentChange(const char* program, char* const* environme
 }
 
 size_t EnvironmentChange::text_size() const {
-  constexpr size_t kNamesAndPunctuation = 128;
-  return value_of(preload_).size() + std::string_view(agent_path).size() + session_address.size() +
-         kNamesAndPunctuation;
+  constexpr size_t kNamesAndPunctuation = 48;
+  return value_of(preload_).size() + std::string_view(agent_path).size() +
+         std::string_view(session_address.data()).size() + kNamesAndPunctuation;
 }
 
 size_t EnvironmentChange::memory_needed() const {

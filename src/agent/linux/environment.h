@@ -34,6 +34,7 @@ class EnvironmentChange {
  private:
   enum class Kind : uint8_t { kNone, kAdd, kRemove };
 
+  void decide(const char* program);
   size_t text_size() const;
 
   char* const* environment_;

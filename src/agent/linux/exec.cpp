@@ -12,6 +12,7 @@
 #include "agent/linux/held_signals.h"
 #include "agent/linux/libc.h"
 #include "agent/linux/masks.h"
+#include "agent/linux/spare_stack.h"
 #include "platform/program_file.h"
 #include "platform/text_buffer.h"
 
@@ -52,7 +53,7 @@ int replace_process(const char* program, char* const* environment, Call call) {
   const InheritableMask mask;
   const InheritableAction action;
   if (change.program_is_missing() || !is_in_charge()) return launch(change, call);
-  recorder::before_exec();
+  with_room(recorder::before_exec);
   // A blocked sample would still be pending in the new program.
   const bool mutes = mask.blocks_sampling_signal() && !is_muted();
   if (mutes) leave_signals_to_kernel();
@@ -97,7 +98,10 @@ int with_program_found(const char* name, Use use) {
   if (is_sandboxed()) return use(nullptr);
   const char* folders = search_path();
   const size_t size = platform::search_buffer_size(name, folders);
-  return use(platform::search_program(name, folders, {static_cast<char*>(alloca(size)), size}));
+  const std::span buffer(static_cast<char*>(alloca(size)), size);
+  const char* program = nullptr;
+  with_room([&] { program = platform::search_program(name, folders, buffer); });
+  return use(program);
 }
 
 // Calls use(arguments), with `rest` left just past the null that ends them.

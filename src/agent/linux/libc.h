@@ -11,12 +11,14 @@
 #include <sys/select.h>
 #include <sys/signalfd.h>
 #include <threads.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <csetjmp>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 
 // The C library exports these, and declares them only for fortified builds or not at all.
 extern "C" {
@@ -36,6 +38,7 @@ int capset(void* header, const void* data) noexcept;
   F(sigaction) F(signal) F(sysv_signal) F(sigaltstack) F(__longjmp_chk) F(siglongjmp) \
   F(pthread_sigmask) F(sigpending) F(signalfd) F(raise) F(pthread_kill) F(pthread_sigqueue) F(tgkill) \
   F(sigtimedwait) F(sigsuspend) F(ppoll) F(__ppoll_chk) F(pselect) F(epoll_pwait) F(epoll_pwait2) \
+  F(setcontext) F(swapcontext) F(timer_create) \
   F(pthread_create) F(thrd_create) F(pthread_setname_np) F(prctl) F(syscall) F(_exit) \
   F(execve) F(execvpe) F(execveat) F(fexecve) F(posix_spawn) F(posix_spawnp) F(system) F(popen) \
   F(setuid) F(seteuid) F(setreuid) F(setresuid) F(setgid) F(setegid) F(setregid) F(setresgid) \

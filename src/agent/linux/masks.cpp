@@ -28,6 +28,13 @@ int change_marked_signals(int how, sigset_t set, sigset_t* old) {
   return error;
 }
 
+// For a mask that the program has filled in itself. It is changed where it is: a context cannot be copied.
+void mark_in_place(const ucontext_t* context) {
+  if ((bits_of(context->uc_sigmask) & kSamplingSignalBit) == 0 || !is_in_charge()) return;
+  SignalMask& bits = bits_of(const_cast<ucontext_t*>(context)->uc_sigmask);
+  bits = to_kernel_mask(bits);
+}
+
 }  // namespace
 
 SignalMask to_kernel_mask(SignalMask program) {
@@ -55,6 +62,17 @@ STROBO_INTERPOSE(int, pthread_sigmask, int how, const sigset_t* set, sigset_t* o
 
 STROBO_INTERPOSE(int, sigprocmask, int how, const sigset_t* set, sigset_t* old) {
   return fail_with(change_program_mask(how, set, old));
+}
+
+STROBO_INTERPOSE(int, setcontext, const ucontext_t* context) {
+  mark_in_place(context);
+  return libc().setcontext(context);
+}
+
+// The last line must stay a jump, since the saved context can be resumed more than once.
+STROBO_INTERPOSE(int, swapcontext, ucontext_t* saved, const ucontext_t* context) {
+  mark_in_place(context);
+  return libc().swapcontext(saved, context);
 }
 
 // The C library builds these older calls on a sigprocmask that cannot be interposed.

@@ -4,32 +4,28 @@
 
 namespace strobo::agent {
 
-STROBO_INTERPOSE(int, setuid, uid_t user) { return with_new_helper(libc().setuid(user)); }
-STROBO_INTERPOSE(int, seteuid, uid_t user) { return with_new_helper(libc().seteuid(user)); }
-STROBO_INTERPOSE(int, setgid, gid_t group) { return with_new_helper(libc().setgid(group)); }
-STROBO_INTERPOSE(int, setegid, gid_t group) { return with_new_helper(libc().setegid(group)); }
+STROBO_INTERPOSE(int, setuid, uid_t user) { return with_new_user(libc().setuid(user)); }
+STROBO_INTERPOSE(int, seteuid, uid_t user) { return with_new_user(libc().seteuid(user)); }
+STROBO_INTERPOSE(int, setgid, gid_t group) { return with_new_user(libc().setgid(group)); }
+STROBO_INTERPOSE(int, setegid, gid_t group) { return with_new_user(libc().setegid(group)); }
 
-STROBO_INTERPOSE(int, setreuid, uid_t real, uid_t effective) {
-  return with_new_helper(libc().setreuid(real, effective));
-}
-STROBO_INTERPOSE(int, setregid, gid_t real, gid_t effective) {
-  return with_new_helper(libc().setregid(real, effective));
-}
+STROBO_INTERPOSE(int, setreuid, uid_t real, uid_t effective) { return with_new_user(libc().setreuid(real, effective)); }
+STROBO_INTERPOSE(int, setregid, gid_t real, gid_t effective) { return with_new_user(libc().setregid(real, effective)); }
 
 STROBO_INTERPOSE(int, setresuid, uid_t real, uid_t effective, uid_t saved) {
-  return with_new_helper(libc().setresuid(real, effective, saved));
+  return with_new_user(libc().setresuid(real, effective, saved));
 }
 
 STROBO_INTERPOSE(int, setresgid, gid_t real, gid_t effective, gid_t saved) {
-  return with_new_helper(libc().setresgid(real, effective, saved));
+  return with_new_user(libc().setresgid(real, effective, saved));
 }
 
 STROBO_INTERPOSE(int, setgroups, size_t count, const gid_t* groups) {
-  return with_new_helper(libc().setgroups(count, groups));
+  return with_new_user(libc().setgroups(count, groups));
 }
 
 STROBO_INTERPOSE(int, initgroups, const char* user, gid_t group) {
-  return with_new_helper(libc().initgroups(user, group));
+  return with_new_user(libc().initgroups(user, group));
 }
 STROBO_INTERPOSE(int, capset, void* header, const void* data) { return with_new_helper(libc().capset(header, data)); }
 

@@ -2,6 +2,9 @@
 // the way: the C library does not know of it, and the kernel refuses some of these calls to a process of two threads.
 #pragma once
 
+#include <algorithm>
+#include <array>
+
 #include "agent/linux/agent.h"
 
 namespace strobo::agent {
@@ -19,6 +22,16 @@ auto without_helper(Call call) {
 template <typename Result>
 Result with_new_helper(Result result) {
   return result != 0 ? result : without_helper([&] { return result; });
+}
+
+// A server may change its user for each request. While it can become root again, the helper has nothing that it lacks.
+template <typename Result>
+Result with_new_user(Result result) {
+  std::array<uid_t, 3> users{};
+  if (result != 0 || is_sandboxed()) return result;
+  const bool is_root =
+      platform::sys(SYS_getresuid, users.data(), &users[1], &users[2]) == 0 && std::ranges::min(users) == 0;
+  return is_root ? result : with_new_helper(result);
 }
 
 }  // namespace strobo::agent

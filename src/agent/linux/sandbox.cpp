@@ -28,10 +28,12 @@ bool jumps(const sock_filter& step, uint32_t value) {
   }
 }
 
-// Whether the call can end the process or raise SIGSYS, with any arguments. Both ways are followed from a test of
-// anything but the call's number and architecture; jumps only go forward, so one pass finds every step that is reached.
+// Whether the call can end the process, raise SIGSYS or, if it is essential, fail, with any arguments. Both ways are
+// followed from a test of anything but the call's number and architecture; jumps only go forward, so one pass finds
+// every step that is reached.
 bool may_be_punished(const sock_fprog& filter, uint32_t number) {
   enum Value : uint8_t { kNumber = 1, kArchitecture = 2, kUnknown = 4 };
+  const bool essential = std::ranges::count(platform::kEssentialSyscalls, number) != 0;
   std::array<uint8_t, BPF_MAXINSNS> reached_with{kUnknown};
   const auto reach = [&](size_t index, uint8_t values) {
     if (index < filter.len) reached_with[index] |= values;
@@ -42,7 +44,8 @@ bool may_be_punished(const sock_fprog& filter, uint32_t number) {
     const sock_filter step = filter.filter[index];
     if (BPF_CLASS(step.code) == BPF_RET) {
       const uint32_t action = BPF_RVAL(step.code) == BPF_K ? step.k & SECCOMP_RET_ACTION_FULL : SECCOMP_RET_TRAP;
-      if (action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_ERRNO && action != SECCOMP_RET_LOG) return true;
+      if (action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG && (essential || action != SECCOMP_RET_ERRNO))
+        return true;
     } else if (step.code == (BPF_JMP | BPF_JA)) {
       reach(index + 1 + step.k, values);
     } else if (BPF_CLASS(step.code) == BPF_JMP) {

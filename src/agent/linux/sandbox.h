@@ -5,8 +5,8 @@
 
 namespace strobo::agent {
 
-// Strobo stands aside if the filter would punish one of its calls, and not merely refuse it. `filter` is the address of
-// a sock_fprog.
+// Strobo stands aside if the filter would punish one of its calls, or refuse one that it needs. `filter` is the address
+// of a sock_fprog.
 void before_seccomp_filter(uint64_t filter);
 void before_strict_seccomp();
 

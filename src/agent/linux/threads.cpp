@@ -38,7 +38,8 @@ std::atomic<uint32_t> living_threads{0};
 // The key's two values.
 char not_yet, last_round;
 
-void begin(SignalMask kernel, std::optional<int64_t> held_since) {
+// With every signal blocked. Returns the mask that takes the place of `kernel`.
+SignalMask begin(SignalMask kernel, std::optional<int64_t> held_since) {
   const SignalMask mask = to_program_mask(kernel);
   remember_program_stack();
   this_thread.recorded = recorder::begin_thread(this_thread.stack, held_since);
@@ -48,9 +49,14 @@ void begin(SignalMask kernel, std::optional<int64_t> held_since) {
     open_mailbox((mask & kSamplingSignalBit) != 0);
     pthread_setspecific(end_key, &not_yet);
   }
-  if (!held_since) starting_threads.fetch_sub(1);
   if ((mask & kSamplingSignalBit) == 0 && has_held_signal()) platform::nudge_thread(platform::own_thread_id());
-  platform::change_signal_mask(SIG_SETMASK, to_kernel_mask(mask));
+  return to_kernel_mask(mask);
+}
+
+void begin_new_thread() {
+  const SignalMask mask = begin(platform::change_signal_mask(SIG_SETMASK, ~SignalMask{0}), std::nullopt);
+  starting_threads.fetch_sub(1);
+  platform::change_signal_mask(SIG_SETMASK, mask);
 }
 
 void end(void* round) {
@@ -70,12 +76,11 @@ void end(void* round) {
 }
 
 // The C library keeps a thread's control block at the top of its stack, within a page or two of the end.
-__attribute__((noinline)) void begin_new_thread(Start& start) {
+void take_start(Start& start) {
   const uint64_t high = pthread_self();
   this_thread.stack = {high - start.stack_size + std::min(start.stack_size, 2 * platform::kPageSize), high};
   this_thread.marker_meaning = start.marker_meaning;
   start.taken.store(false, std::memory_order_release);
-  begin(platform::change_signal_mask(SIG_SETMASK, ~SignalMask{0}), std::nullopt);
 }
 
 template <typename Result>
@@ -83,7 +88,8 @@ Result run_thread(void* raw_start) {
   Start& start = *static_cast<Start*>(raw_start);
   auto* function = reinterpret_cast<Result (*)(void*)>(start.function);
   void* argument = start.argument;
-  begin_new_thread(start);
+  take_start(start);
+  begin_new_thread();
   return function(argument);
 }
 
@@ -128,10 +134,17 @@ bool prepare_threads() {
   return pthread_key_create(&end_key, end) == 0;
 }
 
-void begin_only_thread(SignalMask mask, int64_t held_since) {
+SignalMask begin_only_thread(SignalMask mask, int64_t held_since) {
   starting_threads.store(0);
   living_threads.store(0);
-  begin(mask, held_since);
+  return begin(mask, held_since);
+}
+
+// Its stack's size is not known, so the stack is read through the kernel.
+void begin_library_thread() {
+  if (this_thread.recorded != nullptr || !is_in_charge()) return;
+  starting_threads.fetch_add(1);
+  begin_new_thread();
 }
 
 bool threads_are_starting() { return starting_threads.load() != 0; }

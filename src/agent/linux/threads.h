@@ -13,8 +13,12 @@ namespace strobo::agent {
 // Once, on the main thread.
 bool prepare_threads();
 
-// For the thread of a new or forked process. It has blocked every signal since `held_since`, and gets `mask` back.
-void begin_only_thread(SignalMask mask, int64_t held_since);
+// For the thread of a new or forked process, which had `mask` and has blocked every signal since `held_since`. Returns
+// the mask to set.
+SignalMask begin_only_thread(SignalMask mask, int64_t held_since);
+
+// For a thread that the C library has made, before it runs the program's code.
+void begin_library_thread();
 
 // Whether a thread has been created that has not yet come to the recorder.
 bool threads_are_starting();

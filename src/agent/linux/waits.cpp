@@ -49,7 +49,19 @@ class Listening {
   SignalMask before_;
 };
 
-// If a handler of the program's ran as well, trying again is as if its signal had come just before the call.
+template <typename Call>
+__attribute__((noinline)) int call_and_note_mask(Call& call, const sigset_t& real, const timespec* timeout,
+                                                 SignalMask mask) {
+  this_thread.call_cut_short = false;
+  this_thread.call_mask = mask;
+  this_thread.call_frame = reinterpret_cast<uint64_t>(__builtin_frame_address(0));
+  const int result = call(&real, timeout);
+  this_thread.call_frame = 0;
+  return result;
+}
+
+// A call that only a sample has ended is tried again. A signal of the program's that came with it is then either still
+// blocked and pending, or was let in by the thread's own mask and might as well have come before the call.
 template <typename Call>
 int wait_under_mask(const sigset_t* mask, const timespec* timeout, Call call) {
   if (mask == nullptr || is_muted() || !is_in_charge()) return call(mask, timeout);
@@ -63,8 +75,7 @@ int wait_under_mask(const sigset_t* mask, const timespec* timeout, Call call) {
       listening.emplace();
       if (has_held_signal()) platform::nudge_thread(platform::own_thread_id());
     }
-    this_thread.call_cut_short = false;
-    const int result = call(&real, time.left());
+    const int result = call_and_note_mask(call, real, time.left(), bits_of(*mask));
     const bool cut_short = std::exchange(this_thread.call_cut_short, false);
     if (result != -1 || errno != EINTR || !cut_short) return result;
     errno = error;

@@ -50,6 +50,9 @@ constexpr size_t kStackSize = size_t{128} * 1024;
 // Debuggers and compilers expect a thread pointer that points at itself, with memory around it.
 constexpr size_t kControlBlockSize = 4 * kPageSize;
 
+// For whoever starts the thread. A forked child takes over its parent's.
+char* thread_memory = nullptr;
+
 bool leave_shared_descriptors() {
   constexpr unsigned kCloseRangeUnshare = 2;
   if (sys(SYS_close_range, 0, ~0U, kCloseRangeUnshare) == 0) return true;
@@ -71,17 +74,17 @@ void HelperThread::run(HelperThread* self) {
 }
 
 bool HelperThread::start(Main main, void* argument) {
-  if (memory_ == nullptr) memory_ = static_cast<char*>(reserve_pages(kStackSize + kControlBlockSize));
-  if (memory_ == nullptr) return false;
+  if (thread_memory == nullptr) thread_memory = static_cast<char*>(reserve_pages(kStackSize + kControlBlockSize));
+  if (thread_memory == nullptr) return false;
   main_ = main;
   argument_ = argument;
-  auto** control_block = reinterpret_cast<void**>(memory_ + kStackSize + kControlBlockSize / 2);
+  auto** control_block = reinterpret_cast<void**>(thread_memory + kStackSize + kControlBlockSize / 2);
   control_block[0] = control_block[2] = static_cast<void*>(control_block);
   constexpr long kFlags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |
                           CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
   alive_.store(1);
   const BlockAllSignals inherited;
-  return strobo_clone(kFlags, memory_ + kStackSize, &id_, &alive_, static_cast<void*>(control_block), this,
+  return strobo_clone(kFlags, thread_memory + kStackSize, &id_, &alive_, static_cast<void*>(control_block), this,
                       reinterpret_cast<void*>(&run)) > 0;
 }
 

@@ -25,7 +25,13 @@ std::atomic<int> chosen_descriptor{-1};
 std::array<std::atomic<Cookie>, UserClocks::kMaxClocks> clock_cookies;
 
 // Written once, before the helper starts.
-uint64_t expected_handler = 0;
+KernelAction expected_action;
+
+KernelAction sampling_action() {
+  KernelAction action = expected_action;
+  sys(SYS_rt_sigaction, kSamplingSignal, nullptr, &action, sizeof action.mask);
+  return action;
+}
 
 int descriptor_limit() {
   constexpr rlim_t kHighestDescriptor = 1024;
@@ -61,6 +67,7 @@ std::optional<Interrupt> decode_interrupt(const siginfo_t& info, const void* con
     const auto index = static_cast<size_t>(info.si_fd - first);
     if (first < 0 || index >= clock_cookies.size()) return std::nullopt;
     return Interrupt{.cause = info.si_code == POLL_IN ? Cause::kUserClock : Cause::kUserClockFirst,
+                     .origin = context != nullptr ? origin_of(context) : Interrupt::Origin::kUserMode,
                      .cookie = clock_cookies[index].load(std::memory_order_relaxed),
                      .context = context};
   }
@@ -89,15 +96,16 @@ void set_interrupt_stack(StackBounds stack) {
   sys(SYS_sigaltstack, &description, nullptr);
 }
 
-void expect_sampling_handler(void (*handler)(int, siginfo_t*, void*)) {
-  expected_handler = reinterpret_cast<uint64_t>(handler);
-}
+void expect_sampling_handler() { expected_action = sampling_action(); }
 
-// The signal is ignored for a moment when a program that ignores it starts another.
-bool interrupts_are_ours() {
-  KernelAction action;
-  return sys(SYS_rt_sigaction, kSamplingSignal, nullptr, &action, sizeof action.mask) != 0 ||
-         action.handler == expected_handler || action.handler == reinterpret_cast<uint64_t>(SIG_IGN);
+// A library that was loaded with RTLD_DEEPBIND reaches the C library directly, and may reset every handler. The signal
+// is ignored for a moment when a program that ignores it starts another.
+bool keep_interrupts_ours() {
+  const uint64_t handler = sampling_action().handler;
+  if (handler == reinterpret_cast<uint64_t>(SIG_DFL)) {
+    sys(SYS_rt_sigaction, kSamplingSignal, &expected_action, nullptr, sizeof expected_action.mask);
+  }
+  return handler == expected_action.handler || handler <= reinterpret_cast<uint64_t>(SIG_IGN);
 }
 
 void interrupt_thread(ThreadId thread, Cookie cookie) {

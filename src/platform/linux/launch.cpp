@@ -93,7 +93,7 @@ std::string agent_path() {
 struct Launch::State {
   [[noreturn]] void become_command(const std::vector<std::string>& arguments, int error_pipe) const;
   std::string loadable_agent_path();
-  void pass_on(const signalfd_siginfo& signal) const;
+  void pass_on(const signalfd_siginfo& signal);
   void reap();
 
   std::vector<int> inherited = inherited_descriptors();
@@ -103,6 +103,8 @@ struct Launch::State {
   Descriptor signals, agent_folder;
   std::optional<SignalWitness> witness;
   pid_t pid = -1;
+  int stopped_by = 0;
+  bool asked_to_stop = false;
   std::optional<CommandEnd> end;
 };
 
@@ -176,14 +178,13 @@ void Launch::start(const std::vector<std::string>& arguments, const std::string&
   for (const int number : state_->inherited) close(number);
 }
 
-void Launch::State::pass_on(const signalfd_siginfo& signal) const {
+void Launch::State::pass_on(const signalfd_siginfo& signal) {
   const int number = static_cast<int>(signal.ssi_signo);
-  const bool from_us_or_command =
-      static_cast<pid_t>(signal.ssi_pid) == getpid() || static_cast<pid_t>(signal.ssi_pid) == pid;
+  const auto sender = static_cast<pid_t>(signal.ssi_pid);
   if (number == SIGCHLD || end) return;
-  const bool has_reached_command =
-      witness->also_got(number) && (getpgid(pid) == getpgrp() || signal.ssi_code == SI_KERNEL);
-  if (has_reached_command || from_us_or_command) return;
+  const bool is_groups = witness->also_got(number);
+  const bool is_terminals = signal.ssi_code == SI_KERNEL && (is_groups || number == SIGINT || number == SIGQUIT);
+  if (is_terminals || (is_groups && getpgid(pid) == getpgrp()) || sender == getpid() || sender == pid) return;
   if (signal.ssi_code == SI_QUEUE) {
     sigqueue(pid, number, {.sival_ptr = reinterpret_cast<void*>(signal.ssi_ptr)});
   } else {
@@ -194,7 +195,9 @@ void Launch::State::pass_on(const signalfd_siginfo& signal) const {
 void Launch::State::reap() {
   int status = 0;
   rusage usage{};
-  if (end || wait4(pid, &status, WNOHANG, &usage) != pid) return;
+  if (end || wait4(pid, &status, WNOHANG | WUNTRACED | WCONTINUED, &usage) != pid) return;
+  stopped_by = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
+  if (WIFSTOPPED(status) || WIFCONTINUED(status)) return;
   end = CommandEnd{WIFSIGNALED(status), WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status),
                    to_ns(usage.ru_utime) + to_ns(usage.ru_stime)};
 }
@@ -207,7 +210,14 @@ Launch::Event Launch::wait(int64_t deadline, int wake_handle) {
   if (read(state_->signals.get(), &signal, sizeof signal) <= 0) return Event::kNothing;
   state_->reap();
   state_->pass_on(signal);
-  if (signal.ssi_signo == SIGTSTP) return Event::kAskedToSuspend;
+  // The shell must see us stop when the command stops as a job. A plain SIGSTOP may be undone for the command alone.
+  state_->asked_to_stop |= signal.ssi_signo == SIGTSTP;
+  if (state_->stopped_by == SIGTSTP || (state_->asked_to_stop && state_->stopped_by != 0) ||
+      (state_->end && signal.ssi_signo == SIGTSTP)) {
+    state_->stopped_by = 0;
+    state_->asked_to_stop = false;
+    return Event::kAskedToSuspend;
+  }
   return asks_to_end(static_cast<int>(signal.ssi_signo)) ? Event::kAskedToEnd : Event::kNothing;
 }
 

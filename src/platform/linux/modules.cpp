@@ -91,7 +91,7 @@ uint64_t read_segments(uint64_t header_address, ModuleScratch& scratch, LoadedMo
 // The loader keeps a name as it was given, and the program may have changed its folder since.
 std::string_view absolute_path(std::string_view name, uint64_t start, uint64_t first_mapping_end,
                                std::span<char> buffer) {
-  if (name[0] == '/' && name.rfind("/proc/", 0) != 0) return name;
+  if (name[0] == '/' && !name.starts_with("/proc/")) return name;
   std::array<char, 64> link{};
   TextBuffer(link).add("/proc/self/map_files/").add(start, 16).add("-").add(first_mapping_end, 16);
   if (const long size = sys(SYS_readlinkat, AT_FDCWD, link.data(), buffer.data(), buffer.size() - 1); size > 0) {
@@ -201,7 +201,7 @@ bool describe_module(uint64_t address, ModuleScratch& scratch, LoadedModule& mod
     module.file_modified = module.build_id.empty() ? program_file.file_modified : 0;
   } else {
     module.path = absolute_path(name, module.start, first_mapping_end, scratch.path);
-    if (module.build_id.empty()) identify_file(module.path.data(), module);
+    if (module.build_id.empty()) identify_file(module.path.begin(), module);
   }
   // What was read belongs together only if the loader still says the same.
   dl_find_object again{};

@@ -12,12 +12,16 @@ namespace strobo::platform {
 constexpr auto kOwnSyscalls = std::to_array<int>({
     SYS_clock_getres, SYS_clock_gettime, SYS_clone, SYS_close, SYS_close_range, SYS_connect, SYS_dup3, SYS_exit,
     SYS_exit_group, SYS_faccessat, SYS_fcntl, SYS_fstat, SYS_futex, SYS_getcwd, SYS_getdents64, SYS_getgid,
-    SYS_getpid, SYS_getppid, SYS_getrusage, SYS_gettid, SYS_getuid, SYS_getxattr, SYS_ioctl, SYS_lseek, SYS_madvise,
+    SYS_getpid, SYS_getppid, SYS_getresuid, SYS_getrusage, SYS_gettid, SYS_getuid, SYS_getxattr, SYS_ioctl, SYS_lseek, SYS_madvise,
     SYS_mmap, SYS_mprotect, SYS_munmap, SYS_newfstatat, SYS_openat, SYS_perf_event_open, SYS_prctl, SYS_pread64,
     SYS_prlimit64, SYS_process_vm_readv, SYS_read, SYS_readlinkat, SYS_recvmsg, SYS_rt_sigaction,
-    SYS_rt_sigprocmask, SYS_rt_sigqueueinfo, SYS_rt_sigreturn, SYS_rt_sigtimedwait, SYS_rt_tgsigqueueinfo,
+    SYS_rt_sigpending, SYS_rt_sigprocmask, SYS_rt_sigqueueinfo, SYS_rt_sigreturn, SYS_rt_sigtimedwait, SYS_rt_tgsigqueueinfo,
     SYS_sendto, SYS_set_robust_list, SYS_setsockopt, SYS_shmat, SYS_shmctl, SYS_shmdt, SYS_sigaltstack, SYS_socket,
     SYS_tgkill, SYS_timer_create, SYS_timer_delete, SYS_timer_settime, SYS_unshare});
 // clang-format on
+
+// Strobo copes when one of the others is refused.
+constexpr auto kEssentialSyscalls = std::to_array<int>(
+    {SYS_exit, SYS_futex, SYS_getpid, SYS_gettid, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sigaltstack});
 
 }  // namespace strobo::platform

@@ -99,7 +99,11 @@ std::string_view why_unprofiled(ProgramKind kind) {
 }
 
 size_t search_buffer_size(const char* name, const char* folders) {
-  return or_default(folders).size() + std::string_view(name).size() + sizeof "./";
+  size_t longest = 0;
+  for (std::string_view rest = or_default(folders); !rest.empty();) {
+    longest = std::max(longest, take_until(rest, ':').size());
+  }
+  return longest + std::string_view(name).size() + sizeof "./";
 }
 
 const char* search_program(const char* name, const char* folders, std::span<char> buffer) {

@@ -1,51 +1,72 @@
 #include "platform/linux/signal_witness.h"
 
-#include <sys/prctl.h>
-#include <sys/socket.h>
+#include <fcntl.h>
 #include <sys/wait.h>
 
 #include <array>
-#include <csignal>
+#include <fstream>
+
+#include "platform/linux/signals.h"
+#include "platform/text_buffer.h"
 
 namespace strobo::platform {
 namespace {
 
-// It ends when the line closes, however its parent has gone.
-[[noreturn]] void bear_witness(int line) {
-  prctl(PR_SET_NAME, "signal-witness");  // Not "strobo", or a signal sent by name would seem to be the group's.
-  dup2(line, 0);
-  closefrom(1);
-  for (int signal = 0; read(0, &signal, sizeof signal) == sizeof signal;) {
-    sigset_t set{};
-    sigaddset(&set, signal);
-    // The sender goes through the group one by one.
-    const timespec patience{.tv_nsec = 10'000'000};
-    const bool got = sigtimedwait(&set, nullptr, &patience) == signal;
-    send(0, &got, sizeof got, MSG_NOSIGNAL);
+SignalMask pending_in(pid_t process) {
+  std::ifstream status("/proc/" + std::to_string(process) + "/status");
+  constexpr std::string_view kLabel = "ShdPnd:";
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with(kLabel)) return leading_number(line.substr(kLabel.size()), 16);
   }
-  _exit(0);
+  return 0;
 }
 
 }  // namespace
 
 SignalWitness::SignalWitness() {
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
-  line_ = Descriptor(ends[0]);
-  const Descriptor other_end(ends[1]);
-  pid_ = fork();
-  if (pid_ == 0) bear_witness(other_end.get());
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
+  input_ = Descriptor(ends[0]);
+  never_written_ = Descriptor(ends[1]);
+  pid_ = start();
 }
 
-SignalWitness::~SignalWitness() {
-  if (pid_ <= 0) return;
-  kill(pid_, SIGKILL);
-  waitpid(pid_, nullptr, 0);
+SignalWitness::~SignalWitness() { dismiss(pid_); }
+
+// It ends when its input closes, however this process has gone.
+pid_t SignalWitness::start() const {
+  const pid_t pid = fork();
+  if (pid != 0) return pid;
+  dup2(input_.get(), STDIN_FILENO);
+  dup2(STDIN_FILENO, STDOUT_FILENO);
+  closefrom(STDERR_FILENO);
+  std::array<char*, 1> no_variables{};
+  execle("/bin/cat", "cat", nullptr, no_variables.data());
+  char byte = 0;
+  _exit(static_cast<int>(read(STDIN_FILENO, &byte, 1)));
 }
 
-bool SignalWitness::also_got(int signal) const {
-  bool got = false;
-  return send(line_.get(), &signal, sizeof signal, MSG_NOSIGNAL) > 0 && read(line_.get(), &got, sizeof got) > 0 && got;
+void SignalWitness::dismiss(pid_t witness) {
+  if (witness <= 0) return;
+  kill(witness, SIGKILL);
+  waitpid(witness, nullptr, 0);
+}
+
+bool SignalWitness::also_got(int signal) {
+  // The sender goes through the group one by one.
+  constexpr int kTries = 10, kPauseUs = 1000;
+  const SignalMask bit = signal_bit(signal);
+  for (int tried = 0; tried < kTries && (seen_ & bit) == 0; ++tried) {
+    if (pending_in(pid_) == 0) {
+      usleep(kPauseUs);
+      continue;
+    }
+    // Its signals stay pending for ever, so a fresh one takes over.
+    const pid_t spent = std::exchange(pid_, start());
+    seen_ |= pending_in(spent);
+    dismiss(spent);
+  }
+  return (std::exchange(seen_, seen_ & ~bit) & bit) != 0;
 }
 
 }  // namespace strobo::platform

@@ -44,8 +44,8 @@ struct KernelAction {
   SignalMask mask = 0;
 };
 
-// Tells interrupts_are_ours() which handler to expect.
-void expect_sampling_handler(void (*handler)(int, siginfo_t*, void*));
+// Tells keep_interrupts_ours() that the present handler is the right one.
+void expect_sampling_handler();
 
 // Nothing if the signal is the program's own. `context` may be null for a signal that was waited for.
 std::optional<Interrupt> decode_interrupt(const siginfo_t& info, const void* context);

@@ -37,7 +37,7 @@ torture_library(host plugin_host.c)
 set_target_properties(torture_host PROPERTIES BUILD_RPATH $ORIGIN/nested)
 torture_library(preload preload.c)
 
-torture_program(calls calls.c)
+torture_program(calls calls.c interruptions.c)
 torture_program(locks locks.cpp)
 torture_program(processes processes.c exec.c privileges.c)
 torture_program(signals own_signals.c masks.c signal_stacks.c debugged.c)

@@ -3,6 +3,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "case.h"
@@ -98,6 +99,23 @@ CASE(thread_given_a_full_mask_by_attribute) {
   CHECK(pthread_attr_init(&attributes) == 0 && pthread_attr_setsigmask_np(&attributes, &all) == 0);
   CHECK(pthread_create(&thread, &attributes, work_blocked, NULL) == 0);
   join(thread);
+}
+
+static void work_in_blocked_fiber(void) {
+  CHECK(is_blocked(SIGURG));
+  work_in_thread();
+}
+
+CASE(fiber_blocks_everything) {
+  enum { kSize = 64 << 10 };
+  ucontext_t caller;
+  ucontext_t fiber;
+  CHECK(getcontext(&fiber) == 0);
+  fiber.uc_stack = (stack_t){.ss_sp = map_guarded(kSize), .ss_size = kSize};
+  fiber.uc_link = &caller;
+  fiber.uc_sigmask = all_signals();
+  makecontext(&fiber, work_in_blocked_fiber, 0);
+  CHECK(swapcontext(&caller, &fiber) == 0 && !is_blocked(SIGURG));
 }
 
 static void work_with_full_mask(int number) {

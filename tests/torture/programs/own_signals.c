@@ -74,7 +74,8 @@ SIGNAL_CASE(sent_by_raise_kill_and_sigqueue) {
     spin_us(10);
     CHECK(kill(getpid(), number) == 0 && received == ++sent && last_code == SI_USER);
     CHECK(sigqueue(getpid(), number, (union sigval){.sival_int = sent}) == 0);
-    CHECK(last_value == sent && received == ++sent && last_code == SI_QUEUE);
+    CHECK(last_value == sent && last_code == SI_QUEUE);
+    CHECK(received == ++sent);
   }
 }
 

@@ -223,7 +223,7 @@ CASE(c11_threads) {
 }
 
 static void on_timer_thread(union sigval done) {
-  spin_us(5000);
+  work_in_thread();
   sem_post(done.sival_ptr);
 }
 
@@ -235,7 +235,7 @@ CASE(threads_started_by_libc) {
   event.sigev_notify_function = on_timer_thread;
   timer_t timer;
   CHECK(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
-  for (int i = 0; i < 10; ++i) {
+  for (int i = 0; i < 3; ++i) {
     CHECK(timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1000}, NULL) == 0);
     CHECK(sem_wait(&done) == 0);
   }

@@ -1,8 +1,10 @@
 // Stacks that are nearly full, very deep, borrowed or badly described. No fault, and no invented caller.
 #include <limits.h>
+#include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #include "case.h"
 
@@ -31,6 +33,27 @@ CASE(thread_with_1_kib_left) {
 }
 
 CASE(thread_with_the_smallest_stack) { run_on_stack(working_thread, PTHREAD_STACK_MIN); }
+
+static char* const true_arguments[] = {"true", NULL};
+static pid_t child;
+
+static void fork_and_exec(void) {
+  if ((child = fork()) == 0) _exit(execvp("true", true_arguments));
+}
+
+static void spawn(void) { posix_spawn(&child, "/bin/true", NULL, NULL, true_arguments, environ); }
+static void ignore_sigurg(void) { signal(SIGURG, SIG_IGN); }
+
+static void* call_libc_when_nearly_full(void* stack) {
+  call_with_stack_left(stack, 1024, ignore_sigurg);
+  call_with_stack_left(stack, 1536, fork_and_exec);
+  CHECK(wait_for(child) == 0);
+  call_with_stack_left(stack, 2048, spawn);
+  CHECK(wait_for(child) == 0);
+  return NULL;
+}
+
+CASE(starts_processes_with_little_stack_left) { run_on_stack(call_libc_when_nearly_full, kThreadStack); }
 
 static ucontext_t scheduler;
 static ucontext_t fibers[kFibers];

@@ -1,0 +1,12 @@
+// SIGNAL-SAFE.
+#pragma once
+
+#include <ucontext.h>
+
+namespace strobo::agent {
+
+// When a sample and a signal of the program's end a system call together, the kernel goes by the first handler, ours,
+// in deciding whether the call starts again. This lets the program's handler decide, as it would have.
+void undo_unwanted_restart(ucontext_t& context);
+
+}  // namespace strobo::agent
