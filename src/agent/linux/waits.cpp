@@ -34,10 +34,13 @@ class Timeout {
   bool has_run_ = false;
 };
 
-// Between looking for a held signal and waiting, one must not slip in.
+// Really blocks the signal around a wait. One cannot then slip in after the look for those that are held, and the
+// handler can tell that the call let it in.
 class Listening {
  public:
-  Listening() : before_(platform::change_signal_mask(SIG_BLOCK, kSamplingSignalBit)) { set_waiting(true); }
+  explicit Listening(bool wants_signal) : before_(platform::change_signal_mask(SIG_BLOCK, kSamplingSignalBit)) {
+    set_waiting(wants_signal);
+  }
   ~Listening() {
     set_waiting(false);
     if ((before_ & kSamplingSignalBit) == 0) platform::change_signal_mask(SIG_UNBLOCK, kSamplingSignalBit);
@@ -71,10 +74,8 @@ int wait_under_mask(const sigset_t* mask, const timespec* timeout, Call call) {
   const int error = errno;
   for (Timeout time(timeout);; time.before_next_try()) {
     std::optional<Listening> listening;
-    if (handled && (bits_of(real) & kSamplingSignalBit) == 0) {
-      listening.emplace();
-      if (has_held_signal()) platform::nudge_thread(platform::own_thread_id());
-    }
+    if ((bits_of(real) & kSamplingSignalBit) == 0) listening.emplace(handled);
+    if (listening && handled && has_held_signal()) platform::nudge_thread(platform::own_thread_id());
     const int result = call_and_note_mask(call, real, time.left(), bits_of(*mask));
     const bool cut_short = std::exchange(this_thread.call_cut_short, false);
     if (result != -1 || errno != EINTR || !cut_short) return result;
@@ -86,7 +87,7 @@ int wait_for_signal(const sigset_t* set, siginfo_t* out, const timespec* timeout
   if (set == nullptr || (bits_of(*set) & kSamplingSignalBit) == 0 || !is_in_charge()) {
     return libc().sigtimedwait(set, out, timeout);
   }
-  const Listening listening;
+  const Listening listening(true);
   siginfo_t info{};
   int number = kSamplingSignal;
   for (Timeout time(timeout); !take_held_signal(info); time.before_next_try()) {
