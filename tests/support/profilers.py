@@ -115,7 +115,7 @@ class AsyncProfiler(Profiler):
 
     def wrap(self, command: Command, folder: Path, rate: int, wall: bool = False) -> Command:
         event = "wall" if wall else "cpu"
-        settings = f"start,event={event},interval={10**9 // rate},cstack=vm,file={folder}/async-%p.collapsed"
+        settings = f"start,quiet,event={event},interval={10**9 // rate},cstack=vm,file={folder}/async-%p.collapsed"
         return command.preloading(self.library, ASPROF_COMMAND=settings)
 
     def stacks(self, folder: Path, metric: str = "samples") -> list[Stack]:
