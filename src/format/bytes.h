@@ -12,6 +12,9 @@ using Bytes = std::span<const uint8_t>;
 
 constexpr size_t kMaxVarintSize = 10;
 
+inline std::string_view text_of(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
+inline Bytes bytes_of(std::string_view text) { return {reinterpret_cast<const uint8_t*>(text.data()), text.size()}; }
+
 constexpr uint64_t zigzag(uint64_t difference) { return (difference << 1) ^ (0 - (difference >> 63)); }
 constexpr uint64_t unzigzag(uint64_t code) { return (code >> 1) ^ (0 - (code & 1)); }
 
@@ -60,10 +63,7 @@ class ByteReader {
     return taken;
   }
 
-  std::string_view string() {
-    const Bytes taken = bytes();
-    return {reinterpret_cast<const char*>(taken.data()), taken.size()};
-  }
+  std::string_view string() { return text_of(bytes()); }
 
   void fail() {
     failed_ = true;

@@ -1,4 +1,4 @@
-// What a recording says, apart from samples (sample.h). docs/format.md describes the layout.
+// What a recording says, apart from sample.h and annotations.h. docs/format.md describes the layout.
 //
 // Numbers here are stored in files: never change or reuse one. A record grows by new fields at its end.
 // Times are nanoseconds on the machine's monotonic clock. Strings are bytes, and point into the reader's buffer.
@@ -24,9 +24,16 @@ enum class RecordKind : uint8_t {
   kHealth = 10,
   kNotice = 11,
   kHorizon = 12,
+  kMarker = 13,
+  kCounter = 14,
+  // Only inside other records.
+  kLabel = 24,
+  kTag = 25,
+  kOpenSpan = 26,
+  kField = 27,
 };
 
-enum class Mode : uint8_t { kWall = 0, kCpu = 1 };
+enum class Mode : uint8_t { kWall = 0, kCpu = 1, kStates = 2 };
 enum class Source : uint8_t { kAuto = 0, kPerf = 1, kCpuTimer = 2, kThread = 3 };
 
 // Every chunk belongs to one process image, by a key that is unique in the recording: `exec` starts a new one.
@@ -44,7 +51,12 @@ struct Session {
   std::string_view platform;  // Such as "linux-x86_64".
   std::string_view writer;    // Such as "strobo 0.1.0".
   std::string_view command;   // Arguments, each ended by a zero byte.
-  auto fields() { return std::tie(time, unix_time, interval_ns, mode, source, max_frames, platform, writer, command); }
+  bool by_library = false;    // Made by libstrobo, and not by `strobo record`.
+  std::string_view features;  // For the library: the names of those that were on, between commas.
+  auto fields() {
+    return std::tie(time, unix_time, interval_ns, mode, source, max_frames, platform, writer, command, by_library,
+                    features);
+  }
 };
 
 // Absent when the recorder was killed or ran out of disk.
@@ -130,9 +142,11 @@ struct Health {
   uint64_t handler_ns = 0;           // Inside the signal handler; the kernel's delivery is not counted.
   uint64_t helper_cpu_ns = 0;        // On Strobo's own thread in the process.
   uint64_t startup_ns = 0;           // Added before `main`, or after `fork`.
+  uint64_t dropped_markers = 0;      // And counter values, that found no room.
+  uint64_t dropped_scopes = 0;       // Labels, tags and spans that were nested too deep.
   auto fields() {
     return std::tie(time, source, dropped_buffer_full, dropped_backed_off, dropped_busy, handler_ns, helper_cpu_ns,
-                    startup_ns);
+                    startup_ns, dropped_markers, dropped_scopes);
   }
 };
 

@@ -6,14 +6,15 @@
 namespace strobo::format {
 namespace {
 
-constexpr size_t kFixedFields = 8;
+constexpr size_t kFixedFields = 11;
 constexpr uint64_t kNsPerUs = 1000;
 
 }  // namespace
 
 size_t SampleEncoder::max_encoded_size(const Sample& sample) const {
   const size_t numbers = kFixedFields + sample.frames.size() - usable_shared(sample);
-  return kMaxRecordPrefix + numbers * kMaxVarintSize + sample.wait.size();
+  return kMaxRecordPrefix + numbers * kMaxVarintSize + sample.wait.size() + sample.scopes.size() +
+         sample.program_state.size();
 }
 
 // Fields that seldom change stand together, so that they compress as one match.
@@ -36,7 +37,16 @@ uint8_t* SampleEncoder::encode(uint8_t* out, const Sample& sample) {
   }
   time_us_ = time_us;
   depth_ = sample.frames.size();
-  return end_record(out, end);
+  if (sample.scopes.empty() && sample.program_state.empty() && !sample.delay_ns) return end_record(out, end);
+
+  end = put_string(end, sample.program_state);
+  end = put_varint(end, sample.delay_ns ? *sample.delay_ns / kNsPerUs + 1 : 0);
+  const bool repeats = !sample.scopes.empty() && text_of(sample.scopes) == text_of(scopes_);
+  end = put_varint(end, repeats ? 1 : 0);
+  if (repeats || sample.scopes.empty()) return end_record(out, end);
+  end = end_record(out, put_string(end, text_of(sample.scopes)));
+  scopes_ = {end - sample.scopes.size(), sample.scopes.size()};
+  return end;
 }
 
 std::optional<Sample> SampleDecoder::decode(Bytes body) {
@@ -56,6 +66,16 @@ std::optional<Sample> SampleDecoder::decode(Bytes body) {
   uint64_t caller = sample.shared == 0 ? 0 : frames_[sample.shared - 1];
   for (size_t i = sample.shared; i < depth_; ++i) frames_[i] = caller += unzigzag(in.varint());
   sample.frames = frames_.first(depth_);
+  if (!in.at_end()) {
+    sample.program_state = in.string();
+    if (const uint64_t delay_us = in.varint(); delay_us != 0) sample.delay_ns = (delay_us - 1) * kNsPerUs;
+    if (in.varint() != 0) {
+      sample.scopes = scopes_;
+    } else if (!in.at_end()) {
+      sample.scopes = in.bytes();
+      if (!sample.scopes.empty()) scopes_ = sample.scopes;
+    }
+  }
   return in.failed() ? std::nullopt : std::optional(sample);
 }
 

@@ -30,6 +30,8 @@ enum class StackEnd : uint8_t {
   kStartUp = 17,    // In `exec`, the dynamic loader or `fork`, before sampling began.
   kDenied = 18,     // The system would not say where the thread waited.
   kBorrowed = 19,   // The thread was preempted: the stack is that of its running sample nearest in time.
+  // A sample like any other, for which no walk was asked. It has the interrupted address alone, or no frames.
+  kNotWalked = 20,
 };
 
 // A frame is an address inside an instruction: the interrupted one, or a caller's call. Values whose top byte is
@@ -52,6 +54,10 @@ struct Sample {
   std::string_view wait;             // For a blocked thread: the system call, "page fault", or empty if unknown.
   std::span<const uint64_t> frames;  // Root first.
   size_t shared = 0;                 // So many of `frames` are known to equal those of the sample before.
+  // What the thread had said of itself at the same instant.
+  Bytes scopes;                      // Label, Tag and OpenSpan records, outermost first.
+  std::string_view program_state;    // Such as "script"; empty if it has none.
+  std::optional<uint64_t> delay_ns;  // For a thread with an event loop: how long a new event would have waited by now.
 };
 
 class SampleEncoder {
@@ -67,6 +73,7 @@ class SampleEncoder {
 
   uint64_t time_us_ = 0;
   size_t depth_ = 0;
+  Bytes scopes_;  // The last that were written out, where they lie in the chunk.
 };
 
 // Decodes one chunk's samples, in order.
@@ -75,13 +82,15 @@ class SampleDecoder {
   // Stacks are built in `frames`; a deeper one is an error.
   explicit SampleDecoder(std::span<uint64_t> frames) : frames_(frames) {}
 
-  // The result holds until the next call. After an error the rest of the chunk's samples cannot be decoded.
+  // The result holds until the next call, and points into the chunk. After an error the rest of the chunk's
+  // samples cannot be decoded.
   std::optional<Sample> decode(Bytes body);
 
  private:
   std::span<uint64_t> frames_;
   uint64_t time_us_ = 0;
   size_t depth_ = 0;
+  Bytes scopes_;
 };
 
 }  // namespace strobo::format
