@@ -22,7 +22,7 @@ endfunction()
 
 # Strobo's own code, as opposed to the programs that its tests and benchmarks profile.
 function(strobo_own_code target)
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
   strobo_warnings(${target})
   strobo_sanitize(${target})
 endfunction()
@@ -40,7 +40,7 @@ function(strobo_in_process target)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                                              VISIBILITY_INLINES_HIDDEN ON)
   target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector
-                                           -fasynchronous-unwind-tables -ffunction-sections -fdata-sections
+                                           -fasynchronous-unwind-tables -ffunction-sections -fdata-sections -fno-plt
                                            -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
 endfunction()
 
@@ -57,6 +57,6 @@ function(strobo_in_process_library folder)
   add_library(strobo_${folder}_plain STATIC ${arg_SOURCES})
   list(TRANSFORM arg_LINKS APPEND _plain)
   target_link_libraries(strobo_${folder}_plain PUBLIC ${arg_LINKS})
-  target_include_directories(strobo_${folder}_plain PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(strobo_${folder}_plain PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
   strobo_in_process(strobo_${folder}_plain)
 endfunction()

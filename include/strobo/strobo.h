@@ -39,7 +39,7 @@ typedef struct strobo_error {
 
 typedef struct strobo_config {
   size_t size;
-  int signal;          /* The one signal that Strobo may handle; 0 for SIGURG. */
+  int signal;          /* The one signal that Strobo may handle. 0 leaves it as it is: at first, SIGURG. */
   int always_annotate; /* Keep labels, tags and states while no profiler runs, so that one started later sees them. */
 } strobo_config;
 #define STROBO_CONFIG_DEFAULTS {sizeof(strobo_config), 0, 0}
@@ -107,7 +107,8 @@ typedef struct strobo_profiler_options {
 /* `options` may be NULL, and need not outlast the call. */
 STROBO_API strobo_status strobo_profiler_create(const strobo_profiler_options* options, strobo_profiler** profiler,
                                                 strobo_error* error);
-/* Stops it first. No other call on it may be in progress. */
+/* Stops it, and waits for the callbacks of its requested saves unless called from one. No other call on it may be in
+ * progress. */
 STROBO_API void strobo_profiler_destroy(strobo_profiler* profiler);
 
 /* Start empties the ring. After stop the ring can still be saved. */

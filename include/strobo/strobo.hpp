@@ -83,10 +83,11 @@ inline std::vector<std::string> split(std::string_view text) {
 
 inline int64_t ns_of(Time time) { return time.time_since_epoch().count(); }
 
+// A macro, since a compiler that does not optimise still drops what follows a plain `false`.
 #ifdef STROBO_DISABLE
-constexpr bool is_active() { return false; }
+#define STROBO_IS_ACTIVE false
 #else
-[[gnu::always_inline]] inline bool is_active() { return strobo_is_active() != 0; }
+#define STROBO_IS_ACTIVE (strobo_is_active() != 0)
 #endif
 
 // A C string or anything like a std::string_view. The length of the former is taken only when it is needed.
@@ -140,7 +141,7 @@ class Feature {
  public:
   explicit Feature(const std::string& name) : status_(Status::of(strobo_feature_define, name.c_str(), &id_)) {}
   const Status& status() const { return status_; }
-  bool is_active() const { return detail::is_active() && id_ != 0 && strobo_feature_is_active(id_) != 0; }
+  bool is_active() const { return STROBO_IS_ACTIVE && id_ != 0 && strobo_feature_is_active(id_) != 0; }
 
  private:
   strobo_feature id_ = 0;
@@ -166,7 +167,7 @@ class Label : detail::Scoped {
  public:
   template <detail::IsText Name, detail::IsText Category = std::string_view, detail::IsText Text = std::string_view>
   [[gnu::always_inline]] explicit Label(const Name& name, const Category& category = {}, const Text& text = {}) {
-    if (detail::is_active()) strobo_inline_label(scope(), STROBO_FIRST_THREE(name, category, text, ), 0, 0);
+    if (STROBO_IS_ACTIVE) strobo_inline_label(scope(), STROBO_FIRST_THREE(name, category, text, ), 0, 0);
   }
   [[gnu::always_inline]] ~Label() { end(); }
 };
@@ -174,7 +175,7 @@ class Label : detail::Scoped {
 class Tag : detail::Scoped {
  public:
   [[gnu::always_inline]] Tag(const detail::IsText auto& key, const detail::IsText auto& value) {
-    if (detail::is_active()) strobo_inline_tag(scope(), STROBO_TEXT(key), STROBO_TEXT(value));
+    if (STROBO_IS_ACTIVE) strobo_inline_tag(scope(), STROBO_TEXT(key), STROBO_TEXT(value));
   }
   [[gnu::always_inline]] ~Tag() { end(); }
 };
@@ -182,7 +183,7 @@ class Tag : detail::Scoped {
 class State : detail::Scoped {
  public:
   [[gnu::always_inline]] explicit State(strobo_state state) {
-    if (detail::is_active()) strobo_inline_state(scope(), state);
+    if (STROBO_IS_ACTIVE) strobo_inline_state(scope(), state);
   }
   [[gnu::always_inline]] ~State() { end(); }
 };
@@ -190,7 +191,7 @@ class State : detail::Scoped {
 class Event : detail::Scoped {
  public:
   [[gnu::always_inline]] explicit Event(Time queued = {}) {
-    if (detail::is_active()) strobo_event_begin(scope(), detail::ns_of(queued));
+    if (STROBO_IS_ACTIVE) strobo_event_begin(scope(), detail::ns_of(queued));
   }
   [[gnu::always_inline]] ~Event() { end(); }
 };
@@ -222,7 +223,7 @@ class Backtrace {
   [[gnu::always_inline]] static Backtrace take() {
     Backtrace backtrace;
 #ifndef STROBO_DISABLE
-    if (detail::is_active()) backtrace.handle_ = {strobo_backtrace_take(), strobo_backtrace_free};
+    if (STROBO_IS_ACTIVE) backtrace.handle_ = {strobo_backtrace_take(), strobo_backtrace_free};
 #endif
     return backtrace;
   }
@@ -254,17 +255,18 @@ inline strobo_marker_details raw_details(const MarkerDetails& details) {
 }  // namespace detail
 
 [[gnu::always_inline]] inline void mark(const detail::IsText auto& name) {
-  if (detail::is_active()) strobo_marker(STROBO_TEXT(name), nullptr);
+  if (STROBO_IS_ACTIVE) strobo_marker(STROBO_TEXT(name), nullptr);
 }
 
 [[gnu::always_inline]] inline void mark(const detail::IsText auto& name, const MarkerDetails& details) {
-  if (!detail::is_active()) return;
-  const strobo_marker_details raw = detail::raw_details(details);
-  strobo_marker(STROBO_TEXT(name), &raw);
+  if (STROBO_IS_ACTIVE) {
+    const strobo_marker_details raw = detail::raw_details(details);
+    strobo_marker(STROBO_TEXT(name), &raw);
+  }
 }
 
 [[gnu::always_inline]] inline void counter(const detail::IsText auto& name, double value) {
-  if (detail::is_active()) strobo_counter(STROBO_TEXT(name), value);
+  if (STROBO_IS_ACTIVE) strobo_counter(STROBO_TEXT(name), value);
 }
 
 // Goes into the queue with a piece of work.
@@ -272,7 +274,7 @@ class Task {
  public:
   [[gnu::always_inline]] static Task post(const detail::IsText auto& name) {
     Task task;
-    if (detail::is_active()) strobo_task_post(&task.raw_, STROBO_TEXT(name));
+    if (STROBO_IS_ACTIVE) strobo_task_post(&task.raw_, STROBO_TEXT(name));
     return task;
   }
 
@@ -289,13 +291,13 @@ struct FrameNumber {
 class Span : detail::Scoped {
  public:
   [[gnu::always_inline]] explicit Span(const detail::IsText auto& name) {
-    if (detail::is_active()) strobo_span_begin(scope(), STROBO_TEXT(name));
+    if (STROBO_IS_ACTIVE) strobo_span_begin(scope(), STROBO_TEXT(name));
   }
   [[gnu::always_inline]] explicit Span(FrameNumber frame) {
-    if (detail::is_active()) strobo_frame_begin(scope(), frame.number);
+    if (STROBO_IS_ACTIVE) strobo_frame_begin(scope(), frame.number);
   }
   [[gnu::always_inline]] Span(const detail::IsText auto& name, const Task& task) {
-    if (detail::is_active()) strobo_task_begin(scope(), &task.raw_, STROBO_TEXT(name));
+    if (STROBO_IS_ACTIVE) strobo_task_begin(scope(), &task.raw_, STROBO_TEXT(name));
   }
   [[gnu::always_inline]] ~Span() { end_span(); }
 
@@ -321,7 +323,7 @@ class Track {
     strobo_track_calibrate(handle_.get(), ticks, detail::ns_of(time));
   }
   void span(const detail::IsText auto& name, uint64_t start_ticks, uint64_t end_ticks) {
-    if (detail::is_active()) strobo_track_span(handle_.get(), STROBO_TEXT(name), start_ticks, end_ticks);
+    if (STROBO_IS_ACTIVE) strobo_track_span(handle_.get(), STROBO_TEXT(name), start_ticks, end_ticks);
   }
 
  private:
@@ -580,3 +582,5 @@ class Sampler {
 };
 
 }  // namespace strobo
+
+#undef STROBO_IS_ACTIVE

@@ -49,6 +49,8 @@ uint8_t* SampleEncoder::encode(uint8_t* out, const Sample& sample) {
   return end;
 }
 
+uint64_t SampleTimes::next(Bytes body) { return (time_us_ += unzigzag(ByteReader(body).varint())) * kNsPerUs; }
+
 std::optional<Sample> SampleDecoder::decode(Bytes body) {
   ByteReader in(body);
   Sample sample;

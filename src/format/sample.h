@@ -76,6 +76,15 @@ class SampleEncoder {
   Bytes scopes_;  // The last that were written out, where they lie in the chunk.
 };
 
+// Decodes only the times of one chunk's samples, in order.
+class SampleTimes {
+ public:
+  uint64_t next(Bytes body);
+
+ private:
+  uint64_t time_us_ = 0;
+};
+
 // Decodes one chunk's samples, in order.
 class SampleDecoder {
  public:

@@ -4,13 +4,20 @@ strobo_in_process_library(platform SOURCES
   linux/interrupts.cpp
   linux/memory.cpp
   linux/modules.cpp
+  linux/own_thread_start.cpp
   linux/program_file.cpp
+  linux/restarts.cpp
   linux/session_memory.cpp
   linux/syscall_names.cpp
   linux/thread_inspector.cpp
   linux/threads.cpp)
 
+# What the library needs besides, for code that is not signal-safe.
+strobo_in_process_library(platform_library
+  SOURCES linux/cycle_counter.cpp linux/files.cpp linux/hosting.cpp linux/library_thread.cpp linux/own_handler.cpp
+  LINKS strobo_platform)
+
 # What `strobo record` and `strobo doctor` need, outside the profiled process.
 strobo_library(platform_host
   SOURCES linux/launch.cpp linux/machine.cpp linux/private_file.cpp linux/session_host.cpp linux/signal_witness.cpp
-  LINKS strobo_platform)
+  LINKS strobo_platform_library)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 
 #include "platform/threads.h"
@@ -12,11 +13,16 @@ constexpr int64_t kMicrosecond = 1000;
 constexpr int64_t kMillisecond = 1000 * kMicrosecond;
 constexpr int64_t kSecond = 1000 * kMillisecond;
 
-// Makes now() fast. Call it once, before other threads use the clock.
+// Makes now() fast.
 void prepare_clock();
 
 // Nanoseconds on the machine's monotonic clock, whatever the program has done to its own idea of time.
 int64_t now();
+
+constexpr int64_t kNever = std::numeric_limits<int64_t>::max();
+
+// Nanoseconds since 1970.
+int64_t unix_time();
 
 // CPU time of a thread of this process; nothing if it has ended.
 std::optional<int64_t> cpu_time(ThreadId thread);

@@ -1,10 +1,10 @@
-// A thread of Strobo's own inside the profiled process. SIGNAL-SAFE.
+// The agent's helper thread. SIGNAL-SAFE.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
 
-#include "platform/threads.h"
+#include "platform/own_thread.h"
 
 namespace strobo::platform {
 
@@ -12,17 +12,11 @@ namespace strobo::platform {
 // to fork in a signal handler, and ends when its own last thread does. In return the thread has no thread-local
 // storage, and may run only SIGNAL-SAFE code. It takes no signals, and shares no descriptors with the program.
 // A process has one at most.
-class HelperThread {
+class HelperThread final : public OwnThread {
  public:
-  // `has_descriptors` is false where the system cannot give a thread descriptors of its own: it must then open nothing.
-  using Main = void (*)(void* argument, bool has_descriptors);
-
-  bool start(Main main, void* argument);
-
-  // Returns once `main` has returned and the system no longer counts the thread. Its descriptors close with it.
-  void join();
-
-  ThreadId id() const { return id_; }
+  bool start(Main main, void* argument) override;
+  void join() override;
+  void forget() override { id_ = 0; }
 
   // From the thread itself, when it is the last one left.
   [[noreturn]] static void end_process(int status);

@@ -39,6 +39,22 @@ void read_registers(const Interrupt& interrupt, std::span<uint64_t> values);
 
 // Where the calling thread's interrupts run. Empty bounds take it away again.
 void set_interrupt_stack(StackBounds stack);
+StackBounds own_interrupt_stack();
+
+// Keeps interrupts from the calling thread while it lives.
+class InterruptsHeld {
+ public:
+  InterruptsHeld();
+  ~InterruptsHeld();
+  InterruptsHeld(const InterruptsHeld&) = delete;
+  InterruptsHeld& operator=(const InterruptsHeld&) = delete;
+
+  bool by_program_too() const { return were_held_; }
+
+ private:
+  uint64_t signal_;
+  bool were_held_;
+};
 
 // Puts the interrupts' handler back if it has been reset unseen. False if another has taken its place.
 bool keep_interrupts_ours();
@@ -50,7 +66,9 @@ void interrupt_thread(ThreadId thread, Cookie cookie);
 class CpuTimer {
  public:
   bool create(ThreadId thread, Cookie cookie);
-  void start(int64_t first_ns, int64_t period_ns) const;
+  bool exists() const { return id_.load(std::memory_order_relaxed) >= 0; }
+  // False if its thread has ended, even if another has its id by now.
+  bool start(int64_t first_ns, int64_t period_ns) const;
   void stop() const { start(0, 0); }
   void destroy();
 
@@ -59,18 +77,21 @@ class CpuTimer {
   std::atomic<int> id_{-1};
 };
 
-// A bounded pool of exact clocks that fire in user mode only, so never cut a call short. For the helper thread only.
+// A bounded pool of exact clocks that fire in user mode only, so never cut a call short. For a thread with
+// descriptors of its own.
 class UserClocks {
  public:
   static constexpr size_t kMaxClocks = 512;
+  static constexpr size_t kSpareClocks = 8;  // The last are outside the capacity, for threads other than the helper.
 
   // Forgets all clocks: they ended with the helper that opened them.
   void reset();
 
   size_t capacity() const { return capacity_; }
 
-  // Starts clock `index`, to fire once after `first_ns`. Returns 0 or the system's error number.
+  // Makes clock `index`, standing still. Returns 0 or the system's error number.
   int open(size_t index, ThreadId thread, Cookie cookie, int64_t first_ns) const;
+  void fire_once(size_t index) const;
   void repeat(size_t index, int64_t period_ns) const;
   void close(size_t index) const;
 

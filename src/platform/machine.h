@@ -8,9 +8,6 @@
 
 namespace strobo::platform {
 
-// As the recording names it.
-std::string_view platform_name();
-
 struct Obstacle {
   std::string cause;   // A clause.
   std::string remedy;  // Whole sentences.

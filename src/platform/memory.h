@@ -10,8 +10,12 @@ constexpr size_t kPageSize = 4096;
 
 constexpr size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 
-// Zeroed pages that cost nothing until touched, above an inaccessible page; null on failure. They are never returned.
+// Zeroed pages that cost nothing until touched, above an inaccessible page; null on failure.
 void* reserve_pages(size_t size);
+void release_pages(void* start, size_t size);
+
+// A forked child finds these pages zeroed, so neither process pays for a copy.
+void keep_from_children(void* start, size_t size);
 
 // Makes whole pages zero and private again, and gives back what they cost.
 void reset_pages(void* start, size_t size);

@@ -37,6 +37,9 @@ void find_permanent_modules();
 // As it was then: the program may since have changed its root, or been replaced.
 std::string_view executable_path();
 
+// A path as far as it says nothing about the user: whole if the file is the system's, or else its name.
+std::string_view impersonal_path(std::string_view path);
+
 bool has_module_at(uint64_t address);
 
 // Whether the module at `address` has a note by `owner`, as a toolchain signs its work.

@@ -1,4 +1,5 @@
-// Looks at this process's threads from outside, without disturbing them. For the helper thread only. SIGNAL-SAFE.
+// Looks at this process's threads from outside, without disturbing them. For a thread with descriptors of its
+// own. SIGNAL-SAFE.
 #pragma once
 
 #include <array>
@@ -41,7 +42,8 @@ class ThreadInspector {
 
   std::optional<uint64_t> voluntary_switches(ThreadId thread);
   std::optional<ThreadName> name(ThreadId thread);
-  bool accepts_interrupts(ThreadId thread);
+  // Nothing while the thread waits in a call that has put a mask of its own in force.
+  std::optional<bool> accepts_interrupts(ThreadId thread);
 
   // Much cheaper than list().
   size_t count() const;

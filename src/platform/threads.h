@@ -10,6 +10,7 @@
 namespace strobo::platform {
 
 using ThreadId = int32_t;
+constexpr uint64_t kThreadIdLimit = 1 << 22;  // No id reaches it.
 
 ThreadId own_thread_id();
 uint32_t process_id();
@@ -29,6 +30,14 @@ struct StackBounds {
   uint64_t high = 0;
   bool contains(uint64_t address) const { return address >= low && address < high; }
 };
+
+// No signal handler may use `stack` meanwhile.
+void call_on_stack(StackBounds stack, void (*function)(void*), void* argument);
+
+template <typename Work>
+void run_on_stack(StackBounds stack, Work work) {
+  call_on_stack(stack, [](void* self) { (*static_cast<Work*>(self))(); }, &work);
+}
 
 // Sleeps while `word` holds `value`, at most until `deadline` on now()'s clock. It may return early.
 void wait_while(const std::atomic<uint32_t>& word, uint32_t value, int64_t deadline);

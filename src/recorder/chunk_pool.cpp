@@ -3,6 +3,8 @@
 
 #include <bit>
 
+#include "platform/memory.h"
+
 namespace strobo::recorder {
 namespace {
 
@@ -30,9 +32,10 @@ uint64_t free_runs(uint64_t taken, size_t units) {
 
 }  // namespace
 
-std::optional<ChunkPool::Chunk> ChunkPool::claim(size_t units, uint32_t process, int64_t now) {
+std::optional<ChunkPool::Chunk> ChunkPool::claim(size_t units, uint32_t process, int64_t now, bool yields) {
+  constexpr size_t kUnitsPerRing = 512;
   if (units == 0 || units > kMaxChunkUnits) return std::nullopt;
-  for (size_t word = 0; word < taken_.size(); ++word) {
+  for (size_t word = 0; word < taken_.size() / 4 * (yields ? 3 : 4); ++word) {
     uint64_t taken = taken_[word].load(std::memory_order_relaxed);
     while (const uint64_t starts = free_runs(taken, units)) {
       const size_t first = std::countr_zero(starts);
@@ -44,6 +47,7 @@ std::optional<ChunkPool::Chunk> ChunkPool::claim(size_t units, uint32_t process,
       slot.process.store(process, std::memory_order_relaxed);
       slot.opened_at.store(now, std::memory_order_relaxed);
       slot.state.store(pack(chunk.state), std::memory_order_release);
+      if (word != 0 && chunk.first_unit % kUnitsPerRing == 0) doorbell_.ring();
       return chunk;
     }
   }
@@ -64,6 +68,11 @@ void ChunkPool::free(const Chunk& chunk) {
   slots_[chunk.first_unit].state.store(pack({.generation = chunk.state.generation}), std::memory_order_relaxed);
   taken_[chunk.first_unit / kWordUnits].fetch_and(~run_of(chunk.state.units, chunk.first_unit % kWordUnits),
                                                   std::memory_order_release);
+}
+
+void ChunkPool::discard_bytes() {
+  const auto start = reinterpret_cast<uint64_t>(data_.data());
+  platform::discard_pages(start, start + data_.size());
 }
 
 std::optional<ChunkPool::Chunk> ChunkPool::find_from(size_t unit) const {

@@ -11,6 +11,8 @@
 #include <optional>
 #include <span>
 
+#include "platform/mutex.h"
+
 namespace strobo::recorder {
 
 // Zeroed memory is an empty pool.
@@ -46,7 +48,8 @@ class ChunkPool {
   };
 
   // Gives a chunk that is kWriting. The lowest free run is taken, to keep few pages resident.
-  std::optional<Chunk> claim(size_t units, uint32_t process, int64_t now);
+  // A writer that `yields` leaves the last quarter to the others.
+  std::optional<Chunk> claim(size_t units, uint32_t process, int64_t now, bool yields = false);
 
   // Fails if the other side has changed the chunk since `chunk.state`.
   bool change(Chunk& chunk, Status status, uint32_t used);
@@ -56,6 +59,12 @@ class ChunkPool {
   std::span<uint8_t> bytes(const Chunk& chunk) {
     return {&data_[chunk.first_unit * kUnitSize], chunk.state.units * kUnitSize};
   }
+
+  // Rung for each further megabyte that is in use. Only a collector in the writer's own process hears it.
+  platform::Doorbell& doorbell() { return doorbell_; }
+
+  // Gives back the memory of the chunks, whose content is lost.
+  void discard_bytes();
 
   // For the collector: the first chunk at or after `unit`.
   std::optional<Chunk> find_from(size_t unit) const;
@@ -73,6 +82,7 @@ class ChunkPool {
     std::atomic<int64_t> opened_at;
   };
 
+  platform::Doorbell doorbell_;
   std::array<std::atomic<uint64_t>, kUnits / kMaxChunkUnits> taken_;
   std::array<Slot, kUnits> slots_;  // A chunk uses that of its first unit.
   alignas(4096) std::array<uint8_t, kUnits * kUnitSize> data_;

@@ -37,7 +37,7 @@ bool ChunkWriter::resume(size_t size) {
 
 bool ChunkWriter::start_chunk(size_t size) {
   const size_t units = std::max<size_t>(next_units_, (size + ChunkPool::kUnitSize - 1) / ChunkPool::kUnitSize);
-  const std::optional<ChunkPool::Chunk> claimed = pool_->claim(units, process_, platform::now());
+  const std::optional<ChunkPool::Chunk> claimed = pool_->claim(units, process_, platform::now(), yields_);
   if (!claimed) {
     next_units_ = 1;
     return false;

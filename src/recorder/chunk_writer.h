@@ -14,7 +14,11 @@ namespace strobo::recorder {
 class ChunkWriter {
  public:
   ChunkWriter() = default;
-  ChunkWriter(ChunkPool& pool, uint32_t process) : pool_(&pool), process_(process) {}
+  // `yields` is as for ChunkPool::claim.
+  ChunkWriter(ChunkPool& pool, uint32_t process, bool yields = false)
+      : pool_(&pool), process_(process), yields_(yields) {}
+
+  uint32_t process() const { return process_; }
 
   template <typename Record>
   bool write(const Record& record) {
@@ -35,19 +39,11 @@ class ChunkWriter {
 
   ChunkPool* pool_ = nullptr;
   uint32_t process_ = 0;
+  bool yields_ = false;
   bool has_chunk_ = false;
   uint8_t next_units_ = 1;  // Grows while chunks fill up, and shrinks while the collector takes them half empty.
   ChunkPool::Chunk chunk_;
   format::SampleEncoder samples_;
 };
-
-// For a rare record, from any thread at any moment.
-template <typename Record>
-bool write_alone(ChunkPool& pool, uint32_t process, const Record& record) {
-  ChunkWriter writer(pool, process);
-  const bool written = writer.write(record);
-  writer.close();
-  return written;
-}
 
 }  // namespace strobo::recorder

@@ -19,10 +19,11 @@ format::Source ClockPool::source() const {
 }
 
 std::optional<size_t> ClockPool::find_free(int64_t now) {
-  const int64_t idle_before = now - std::max(20 * platform::kMillisecond, 2 * core_.periods.clock);
   const std::span holders = std::span(holders_).first(clocks_.capacity());
   if (const auto free = std::ranges::find(holders, nullptr); free != holders.end()) return free - holders.begin();
   for (size_t index = 0; index < holders.size(); ++index) {
+    const int64_t idle_before =
+        now - std::max(20 * platform::kMillisecond, 2 * core_.periods_of(*holders[index]).clock);
     if (given_at_[index] < idle_before && holders[index]->life.last_sample_at.load() < idle_before) {
       take_back(*holders[index]);
       return index;
@@ -41,6 +42,7 @@ void ClockPool::give(Thread& thread) {
     if (platform::UserClocks::is_refusal(error)) refuse(error);
     return;
   }
+  clocks_.fire_once(*index);
   life.first_period_ends.store(platform::cpu_time(thread.last_id).value_or(0) + life.first_period);
   life.user_clock = index;
   life.has_user_clock.store(true);
@@ -51,24 +53,23 @@ void ClockPool::give(Thread& thread) {
 
 void ClockPool::refuse(int error) {
   core_.user_clocks_refused.store(true);
-  if (said_refused_) return;
-  said_refused_ = true;
   std::array<char, 160> text{};
-  core_.output.notice(platform::TextBuffer(text)
-                          .add("A process was refused perf clocks (error ")
-                          .add(error)
-                          .add("), so CPU timers sampled it at the kernel's tick rate.")
-                          .view());
+  core_.output.notice(Topic::kClocks, platform::TextBuffer(text)
+                                          .add("A process was refused perf clocks (error ")
+                                          .add(error)
+                                          .add("), so CPU timers sampled it at the kernel's tick rate.")
+                                          .view());
 }
 
 void ClockPool::repeat(Thread& thread) {
   ThreadLife& life = thread.life;
   if (!life.user_clock) return;
-  clocks_.repeat(*life.user_clock, core_.periods.clock);
+  const Periods periods = core_.periods_of(thread);
+  clocks_.repeat(*life.user_clock, periods.clock);
   const int64_t stood_since = life.first_period_ends.exchange(0);
   if (stood_since == 0) return;
   const int64_t gap = platform::cpu_time(thread.last_id).value_or(0) - stood_since;
-  life.cpu.add_gap(std::clamp<int64_t>(gap, 0, core_.periods.timer));
+  life.cpu.add_gap(std::clamp<int64_t>(gap, 0, periods.timer));
 }
 
 void ClockPool::take_back(Thread& thread) {

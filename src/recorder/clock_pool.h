@@ -33,7 +33,6 @@ class ClockPool {
   Core& core_;
   platform::UserClocks clocks_;
   bool ever_worked_ = false;
-  bool said_refused_ = false;
   std::array<Thread*, platform::UserClocks::kMaxClocks> holders_{};
   std::array<int64_t, platform::UserClocks::kMaxClocks> given_at_{};
 };

@@ -4,302 +4,218 @@
 #include <algorithm>
 
 #include "platform/clock.h"
-#include "recorder/thread_lifecycle.h"
+#include "recorder/activity.h"
 
 namespace strobo::recorder {
 namespace {
 
 using platform::kMillisecond;
-constexpr int64_t kNever = SharedSession::kNever;
-constexpr int64_t kSearchPeriod = 100 * kMillisecond;
+using platform::kNever;
 constexpr int64_t kTendPeriod = 250 * kMillisecond;
 constexpr int64_t kLongestWaitForHelper = platform::kSecond;
 
+// Under an agent nearly every thread announces itself.
+int64_t search_period(const Core& core) { return (core.has_agent() ? 100 : 20) * kMillisecond; }
+
 }  // namespace
 
-Helper::Helper(Core& core, void* walker_memory)
-    : core_(core),
-      writer_(core.output.writer()),
-      clocks_(core),
-      watcher_(core, inspector_, writer_, walker_memory),
-      cpu_explained_(platform::process_cpu_time() - platform::own_cpu_time()) {}
+Helper::Helper(Core& core, platform::OwnThread& thread, void* walker_memory)
+    : core_(core), thread_(thread), steward_(core, inspector_, walker_memory), scout_(core, inspector_, steward_) {}
 
 bool Helper::start() {
+  thread_.join();
   pausing_.store(false);
+  core_.user_clocks_refused.store(!core_.settings.wants_user_clocks());
   core_.has_helper.store(true);
-  const bool started =
-      thread_.start([](void* self, bool has_descriptors) { static_cast<Helper*>(self)->run(has_descriptors); }, this);
-  if (!started) {
-    core_.has_helper.store(false);
-    core_.user_clocks_refused.store(true);
+  if (thread_.start([](void* self, bool has_descriptors) { static_cast<Helper*>(self)->run(has_descriptors); }, this)) {
+    return true;
   }
-  return started;
+  core_.has_helper.store(false);
+  core_.user_clocks_refused.store(true);
+  steward_.serve_requests();
+  return false;
 }
 
 void Helper::pause() {
   pausing_.store(true);
-  core_.ring();
+  core_.doorbell.ring();
   thread_.join();
+}
+
+// The helper leaves by itself once no sink is open, so it may be gone before it has seen the errand.
+bool Helper::run_errand(bool opens, const Errand& errand) {
+  errand_.store(&errand);
+  bool is_possible = true;
+  while (errand_.load() != nullptr) {
+    if (core_.has_helper.load()) {
+      core_.doorbell.ring();
+      answered_.wait_until([&] { return errand_.load() == nullptr || !core_.has_helper.load(); });
+    } else if (!opens) {
+      thread_.join();
+      answer_program();
+    } else if (!start()) {
+      errand_.store(nullptr);
+      is_possible = false;
+    }
+  }
+  if (core_.output.open() == 0) thread_.join();
+  return is_possible;
+}
+
+void Helper::stand_in_if_absent() {
+  if (core_.has_helper.load() || !core_.helper_lock.lock_before(platform::now() + kLongestWaitForHelper)) return;
+  if (!core_.has_helper.load()) {
+    thread_.join();
+    answer_program();
+  }
+  core_.helper_lock.unlock();
 }
 
 void Helper::settle() {
   const uint32_t ticket = settles_asked_.fetch_add(1) + 1;
-  core_.ring();
-  const int64_t deadline = platform::now() + kLongestWaitForHelper;
-  for (uint32_t settled = 0; static_cast<int32_t>((settled = settled_.load()) - ticket) < 0;) {
-    if (!core_.has_helper.load() || platform::now() > deadline) return;
-    platform::wait_while(settled_, settled, deadline);
-  }
+  core_.doorbell.ring();
+  stand_in_if_absent();
+  answered_.wait_until([&] { return static_cast<int32_t>(settled_.load() - ticket) >= 0; },
+                       platform::now() + kLongestWaitForHelper);
 }
 
-void Helper::shut_down() {
-  core_.stopped.store(true);
-  core_.ring();
-  thread_.join();
+void Helper::open_sink(size_t index, ChunkPool& pool, uint32_t process, const Settings& settings, Features features) {
+  core_.modules.sweep(core_.output);
+  steward_.forget_sink(index);
+  core_.output.open(index, pool, process, settings, features);
+  core_.modules.replay(core_.output, sink_bit(index));
+  note_blindness();
+  core_.signal_lost.store(false);
+  set_live(index, true);
+  steward_.write_health();
+}
+
+void Helper::set_live(size_t index, bool live) {
+  Output& output = core_.output;
+  if (((output.live() & sink_bit(index)) != 0) == live) return;
+  // First, so that what the threads did before is not taken for this sink's.
+  if (live) scout_.search_thoroughly();
+  // For any other, the CPU time that is owed would go to no stack in the sinks that remain.
+  if (!live && (index == kSessionSink || output.sampling(output.live()) == sink_bit(index))) steward_.settle();
+  {
+    const platform::Lock lock(core_.membership);
+    output.set_live(index, live);
+  }
+  activity.follow(output);
+  steward_.serve_requests();
+  steward_.review_all();
+  due_.watch = due_.states = due_.interrupt = 0;
+  steward_.read_states(platform::now());
+}
+
+void Helper::close_sink(size_t index) {
+  if ((core_.output.open() & sink_bit(index)) == 0) return;
+  set_live(index, false);
+  steward_.write_health();
+  core_.output.close(index);
+  steward_.forget_sink(index);
+  activity.follow(core_.output);
+}
+
+void Helper::flush() {
+  scout_.search();
+  steward_.read_states(platform::now());
+  steward_.flush();
+}
+
+void Helper::note_blindness() {
+  if (sees_threads_) return;
+  const Output& output = core_.output;
+  output.notice(Topic::kNoView, "Waits have no stacks in a process that cannot read its own /proc.",
+                output.watching(sink_bit(kSessionSink)));
+  output.notice(Topic::kNoView,
+                "Only registered threads were found, and waits have no stacks: /proc could not be read.",
+                ~sink_bit(kSessionSink));
 }
 
 void Helper::run(bool has_descriptors) {
-  if (!inspector_.open(has_descriptors) && core_.settings.mode == format::Mode::kWall) {
-    core_.output.notice("Waits have no stacks in a process that cannot read its own /proc.");
+  sees_threads_ = inspector_.open(has_descriptors);
+  note_blindness();
+  steward_.open(has_descriptors);
+  const int64_t now = platform::now();
+  due_ = {.watch = now + kMillisecond, .search = now + search_period(core_), .tend = now + 100 * kMillisecond};
+  for (;;) {
+    const uint32_t rung = core_.doorbell.rung();
+    answer_program();
+    if (core_.output.open() == 0 || pausing_.load()) break;
+    core_.doorbell.wait(rung, make_rounds());
   }
-  clocks_.open(has_descriptors);
-  for (const Roster::Entry& entry : roster_.entries()) clocks_.give(*entry.thread);
-  int64_t now = platform::now();
-  int64_t next_watch = core_.settings.mode == format::Mode::kWall ? now + kMillisecond : kNever;
-  int64_t next_interrupt = core_.settings.source == format::Source::kThread ? now : kNever;
-  int64_t next_search = now + kSearchPeriod;
-  int64_t next_tend = now + kSearchPeriod;
-  for (;; now = platform::now()) {
-    const uint32_t rung = core_.doorbell.load(std::memory_order_acquire);
-    const uint32_t settles_asked = settles_asked_.load();
-    core_.threads.serve_requests([this](Thread& thread, uint32_t requests) { serve(thread, requests); });
-    if (must_stop(now)) {
-      stop_sampling();
-      break;
-    }
-    if (settles_asked != settled_.load()) {
-      settle_threads();
-      settled_.store(settles_asked);
-      platform::wake_all(settled_);
-    }
-    if (pausing_.load()) break;
-    if (now >= next_interrupt) {
-      interrupt_running_threads();
-      next_interrupt += ((now - next_interrupt) / core_.periods.clock + 1) * core_.periods.clock;
-    }
-    if (now >= next_watch) next_watch = watcher_.check(roster_);
-    if (now >= next_search) {
-      discover_threads();
-      next_search = now + std::max(kSearchPeriod, (platform::now() - now) * 100);
-    }
-    if (now >= next_tend) {
-      tend_threads();
-      next_tend = now + kTendPeriod;
-    }
-    const int64_t stop_at = core_.session->stop_at.load(std::memory_order_relaxed);
-    platform::wait_while(core_.doorbell, rung, std::min({next_watch, next_interrupt, next_search, next_tend, stop_at}));
-  }
-  for (const Roster::Entry& entry : roster_.entries()) clocks_.take_back(*entry.thread);
-  earlier_cpu_ += platform::own_cpu_time();
-}
-
-void Helper::serve(Thread& thread, uint32_t requests) {
-  ThreadLife& life = thread.life;
-  if ((requests & Thread::kEnlist) != 0) roster_.add(thread);
-  // Another thread's kReview may come when the slot is free, or not yet enlisted.
-  if (!thread.place) return;
-  if ((requests & Thread::kBegin) != 0 && life.selected) watcher_.begin(thread, life.begin);
-  if ((requests & Thread::kEnd) != 0) {
-    dismiss(thread, life.end, true);
-    return;
-  }
-  if ((requests & Thread::kReview) != 0) review(thread);
-  if ((requests & Thread::kGiveClock) != 0) clocks_.give(thread);
-  if ((requests & Thread::kRepeatClock) != 0) clocks_.repeat(thread);
-  thread.answers.fetch_add(1);
-  if ((requests & (Thread::kEnlist | Thread::kReview)) != 0) platform::wake_all(thread.answers);
-}
-
-// Follows the thread's name, and with it the filter.
-void Helper::review(Thread& thread) {
-  ThreadLife& life = thread.life;
-  const std::optional<platform::ThreadName> name = inspector_.name(thread.last_id);
-  const std::optional<int64_t> cpu = platform::cpu_time(thread.last_id);
-  if (!cpu) return;
-  const bool renamed = name && name->view() != life.name.view();
-  if (renamed) life.name = *name;
-  const bool selected = is_selected(core_, thread);
-  if (selected && (renamed || !life.selected)) writer_.write(describe_thread(thread, life.name));
-  if (selected && !life.selected) {
-    life.cpu.start_at(*cpu);
-    life.was_selected.store(true);
-    watcher_.begin(thread, {platform::now(), *cpu, inspector_.voluntary_switches(thread.last_id).value_or(0)});
-  } else if (!selected && life.selected) {
-    watcher_.finish(thread, platform::now(), *cpu, std::nullopt);
-    life.waits.reset();
-  }
-  life.selected = selected;
-  life.cpu_when_named = *cpu;
-  set_armed(thread,
-            selected && !life.muted.load() && (!life.discovered || inspector_.accepts_interrupts(thread.last_id)));
-}
-
-void Helper::set_armed(Thread& thread, bool armed) {
-  if (thread.life.armed.exchange(armed) == armed) return;
-  if (armed) {
-    start_timer(core_, thread);
-    clocks_.give(thread);
-  } else {
-    thread.life.timer.stop();
-    clocks_.take_back(thread);
-  }
-}
-
-void Helper::dismiss(Thread& thread, const WaitLedger::Reading& end, bool ended_itself) {
-  ThreadLife& life = thread.life;
-  clocks_.take_back(thread);
-  life.timer.destroy();
-  if (ended_itself) {
-    watcher_.finish(thread, end.time, end.cpu, end.voluntary_switches);
-    if (life.selected) settle_cpu(core_, thread, writer_, end.time, end.cpu);
-  } else {
-    watcher_.flush(thread);
-  }
-  if (life.was_selected.load()) writer_.write(format::ThreadEnd{life.key, static_cast<uint64_t>(end.time)});
-  cpu_explained_ += life.cpu.accounted();
-  roster_.remove(thread);
-  core_.threads.release(thread);
-}
-
-// A thread that has just gone to sleep is spared, but one can still do so before the signal lands.
-void Helper::interrupt_running_threads() {
-  for (const Roster::Entry& entry : roster_.entries()) {
-    Thread& thread = *entry.thread;
-    const std::optional<int64_t> cpu = thread.life.armed.load() ? platform::cpu_time(thread.last_id) : std::nullopt;
-    if (!cpu || *cpu == thread.life.cpu_when_interrupted) continue;
-    thread.life.cpu_when_interrupted = *cpu;
-    const bool on_core = platform::cpu_time(thread.last_id) != cpu;
-    if (on_core || inspector_.observe(thread.last_id).state != platform::Observation::State::kBlocked) {
-      platform::interrupt_thread(thread.last_id, thread.cookie);
-    }
-  }
-}
-
-void Helper::tend_threads() {
-  if (!platform::keep_interrupts_ours()) {
-    core_.output.notice("Sampling stopped in a process that took over SIGURG behind the agent's back.");
-    core_.stopped.store(true);
-  }
-  for (size_t place = roster_.entries().size(); place-- > 0;) {
-    Thread& thread = *roster_.entries()[place].thread;
-    ThreadLife& life = thread.life;
-    const std::optional<int64_t> cpu = platform::cpu_time(thread.last_id);
-    if (!cpu) {
-      // With its id still set and nothing asked, it left without a word.
-      if (thread.id.load() != 0 && thread.requests.load() == 0) dismiss(thread, {.time = platform::now()}, false);
-      continue;
-    }
-    if (thread.id.load() == 0) continue;
-    watcher_.flush(thread);
-    if (*cpu == life.cpu_when_named) continue;
-    review(thread);
-    if (life.selected && !life.armed.load()) settle_cpu(core_, thread, writer_, platform::now(), *cpu);
-    if (life.is_main) leave_handover(core_, *cpu);
-  }
-  core_.modules.sweep(core_.output);
-  write_health();
-}
-
-// Threads that the C library makes for itself, or that come from a raw clone, do not announce themselves.
-void Helper::discover_threads() {
-  const size_t count = inspector_.count();
-  if (count == 2) {
-    if (const std::optional<int> status = inspector_.main_thread_exit_status()) {
-      settle_threads();
-      platform::HelperThread::end_process(*status);
-    }
-  }
-  if (count == roster_.entries().size() + 1) return;
-  // One that is only starting or ending is not a stranger twice in a row.
-  const auto seen_before = strangers_;
-  size_t strangers = 0;
-  strangers_ = {};
-  for (const platform::ThreadId id : inspector_.list(listing_)) {
-    if (id == thread_.id() || static_cast<uint32_t>(id) == core_.pid || core_.threads.find(id) != nullptr) continue;
-    if (std::ranges::find(seen_before, id) != seen_before.end()) {
-      adopt_thread(id);
-    } else if (strangers < strangers_.size()) {
-      strangers_[strangers++] = id;
-    }
-  }
-}
-
-void Helper::adopt_thread(platform::ThreadId id) {
-  const std::optional<int64_t> cpu = platform::cpu_time(id);
-  const std::optional<platform::ThreadName> name = inspector_.name(id);
-  if (!cpu || !name) return;
-  Thread* thread = enrol_thread(core_, {.id = id, .name = *name, .discovered = true, .cpu_accounted = *cpu});
-  if (thread == nullptr) return;
-  roster_.add(*thread);
-  if (thread->life.selected) write_stackless_cpu(writer_, *thread, platform::now(), *cpu, format::StackEnd::kUnsampled);
-  if (thread->life.selected)
-    watcher_.begin(*thread, {platform::now(), *cpu, inspector_.voluntary_switches(id).value_or(0)});
-  review(*thread);
-}
-
-void Helper::settle_threads() {
-  const int64_t process_cpu = platform::process_cpu_time();
-  const Thread* any = nullptr;
-  for (const Roster::Entry& entry : roster_.entries()) {
-    Thread& thread = *entry.thread;
-    const std::optional<int64_t> cpu = platform::cpu_time(thread.last_id);
-    if (!cpu || !thread.life.selected || thread.id.load() == 0) continue;
-    const int64_t now = platform::now();
-    watcher_.finish(thread, now, *cpu, std::nullopt);
-    settle_cpu(core_, thread, writer_, now, *cpu);
-    if (any == nullptr || thread.life.is_main) any = &thread;
-  }
-  if (any != nullptr) {
-    settle_outside_threads(*any, process_cpu);
-    settle_process(core_, *any, writer_);
-  }
-  write_health();
-}
-
-// The kernel's work to end each thread, and threads that came and went unseen.
-void Helper::settle_outside_threads(const Thread& any, int64_t process_cpu) {
-  if (core_.settings.threads[0] != '\0') return;
-  int64_t rest = process_cpu - cpu_explained_ - earlier_cpu_ - platform::own_cpu_time();
-  for (const Roster::Entry& entry : roster_.entries()) rest -= entry.thread->life.cpu.accounted();
-  if (rest < kMillisecond) return;
-  write_stackless_cpu(writer_, any, platform::now(), rest, format::StackEnd::kUnsampled);
-  cpu_explained_ += rest;
-}
-
-void Helper::write_health() {
-  const Output& output = core_.output;
-  writer_.write(format::Health{.time = static_cast<uint64_t>(platform::now()),
-                               .source = clocks_.source(),
-                               .dropped_buffer_full = output.dropped_buffer_full.total(),
-                               .dropped_backed_off = output.dropped_backed_off.total(),
-                               .dropped_busy = output.dropped_busy.total(),
-                               .handler_ns = output.handler_ns.total(),
-                               .helper_cpu_ns = static_cast<uint64_t>(earlier_cpu_ + platform::own_cpu_time()),
-                               .startup_ns = output.startup_ns.total()});
-  writer_.close();
-}
-
-bool Helper::must_stop(int64_t now) const { return core_.stopped.load() || core_.session->is_over(now); }
-
-void Helper::stop_sampling() {
-  core_.stopped.store(true);
-  for (const Roster::Entry& entry : roster_.entries()) {
-    set_armed(*entry.thread, false);
-    entry.thread->life.timer.destroy();
-  }
-  settle_threads();
+  steward_.close();
+  inspector_.open(false);
+  if (core_.output.open() != 0) return;
+  steward_.dismiss_discovered();
   core_.has_helper.store(false);
-  platform::wake_all(settled_);
+  // Whoever stands in joins this thread first.
+  steward_.serve_requests();
+  settled_.store(settles_asked_.load());
+  answered_.ring();
+}
+
+void Helper::answer_program() {
+  const uint32_t settles_asked = settles_asked_.load();
+  const Errand* errand = errand_.load();
+  steward_.serve_requests();
+  if (core_.has_agent() && core_.session->is_over(platform::now())) close_sink(kSessionSink);
+  for (const size_t index : Sinks(core_.stopped.load() ? core_.output.open() : 0)) close_sink(index);
+  if (settles_asked != settled_.load()) {
+    steward_.settle();
+    settled_.store(settles_asked);
+    answered_.ring();
+  }
+  if (errand != nullptr) {
+    errand->function(errand->argument);
+    errand_.store(nullptr);
+    answered_.ring();
+  }
+}
+
+// Returns when the next is due.
+int64_t Helper::make_rounds() {
+  const Output& output = core_.output;
+  const int64_t now = platform::now();
+  if (now >= due_.states) due_.states = steward_.read_states(now);
+  if (core_.settings.source != format::Source::kThread || output.sampling(output.live()) == 0) due_.interrupt = kNever;
+  if (now >= due_.interrupt) {
+    const int64_t period = output.shortest_period(output.sampling(output.live()));
+    steward_.interrupt_running_threads();
+    due_.interrupt += ((now - due_.interrupt) / period + 1) * period;
+  }
+  if (now >= due_.watch) due_.watch = steward_.watch();
+  if (now >= due_.search) {
+    const int64_t cpu_before = platform::own_cpu_time();
+    scout_.search();
+    due_.search =
+        now + std::clamp((platform::own_cpu_time() - cpu_before) * 100, search_period(core_), platform::kSecond);
+  }
+  if (now >= due_.review && steward_.has_unsettled()) due_.review = steward_.review_unsettled();
+  if (now >= due_.tend) {
+    check_signal();
+    steward_.tend();
+    due_.tend = now + kTendPeriod;
+  }
+  const bool is_in_session = (output.open() & sink_bit(kSessionSink)) != 0;
+  return std::min({due_.states, due_.interrupt, due_.watch, due_.search, due_.tend,
+                   steward_.has_unsettled() ? due_.review : kNever,
+                   is_in_session ? core_.session->stop_at.load(std::memory_order_relaxed) : kNever});
+}
+
+void Helper::check_signal() {
+  if (core_.output.sampling(core_.output.live()) == 0 || platform::keep_interrupts_ours()) return;
+  if (core_.has_agent()) {
+    core_.output.notice(Topic::kSignalLost,
+                        "Sampling stopped in a process that took over SIGURG behind the agent's back.");
+    core_.stopped.store(true);
+    core_.doorbell.ring();
+  } else if (!core_.signal_lost.exchange(true)) {
+    core_.output.notice(Topic::kSignalLost,
+                        "Running threads have no stacks from when the program took over Strobo's signal.");
+    steward_.review_all();
+  }
 }
 
 }  // namespace strobo::recorder

@@ -19,6 +19,17 @@ std::optional<uint64_t> fingerprint_of(uint64_t address, size_t size) {
   return hash;
 }
 
+bool record(const Output& output, SinkMask sinks, uint32_t id, int64_t time, const platform::LoadedModule& module) {
+  bool written = true;
+  for (const size_t index : Sinks(sinks)) {
+    const std::string_view path = output[index].is_private() ? platform::impersonal_path(module.path) : module.path;
+    written &= output.write(sink_bit(index),
+                            format::Module{id, static_cast<uint64_t>(time), module.start, module.end, module.bias, path,
+                                           module.build_id, module.file_size, module.file_modified});
+  }
+  return written;
+}
+
 }  // namespace
 
 bool ModuleTable::read(uint32_t id, Details& details) const {
@@ -58,11 +69,28 @@ void ModuleTable::sweep(const Output& output) {
   }
 }
 
+// Whoever adds a module afterwards finds the sink open.
+void ModuleTable::replay(const Output& output, SinkMask sinks) {
+  for (const std::atomic<uint32_t> pause{0}; adding_.exchange(true, std::memory_order_acquire);) {
+    platform::wait_while(pause, 0, platform::now() + 50 * platform::kMicrosecond);
+  }
+  for (const Entry& entry : std::span(entries_).first(entries_used_.load(std::memory_order_relaxed))) {
+    const uint32_t id = entry.id.load();
+    if (id == 0) continue;
+    platform::LoadedModule loaded;
+    if (!platform::describe_module(entry.start.load(), scratch_, loaded) || !still_loaded(id, output) ||
+        !record(output, sinks, id, entry.met_at, loaded)) {
+      retire(id, output);
+    }
+  }
+  adding_.store(false, std::memory_order_release);
+}
+
 // A sample's time is read after its walk, so one that saw the module just before it went may be a little later.
 void ModuleTable::retire(uint32_t id, const Output& output) {
   uint32_t expected = id;
   if (!entries_[id % kEntries].id.compare_exchange_strong(expected, 0)) return;
-  output.write(format::ModuleEnd{id, static_cast<uint64_t>(platform::now())});
+  output.write(output.open(), format::ModuleEnd{id, static_cast<uint64_t>(platform::now())});
 }
 
 ModuleTable::Result ModuleTable::add(uint64_t address, unwind::ModuleTables& module, const Output& output) {
@@ -88,17 +116,14 @@ ModuleTable::Result ModuleTable::add_locked(uint64_t address, unwind::ModuleTabl
     if (other.id.load() == 0 && (index == used || other.uses < entries_[index].uses)) index = i;
   }
   if (index == kEntries) {
-    if (!said_full_) output.notice("Stacks touched more than 2,048 loaded libraries; those in the rest are cut.");
-    said_full_ = true;
+    output.notice(Topic::kModules, "Stacks touched more than 2,048 loaded libraries; those in the rest are cut.");
     return Result::kNone;
   }
 
   Entry& entry = entries_[index];
   const uint32_t id = ++entry.uses * kEntries + index;
-  if (!output.write(format::Module{id, static_cast<uint64_t>(platform::now()), loaded.start, loaded.end, loaded.bias,
-                                   loaded.path, loaded.build_id, loaded.file_size, loaded.file_modified})) {
-    return Result::kBusy;
-  }
+  entry.met_at = platform::now();
+  if (!record(output, output.open(), id, entry.met_at, loaded)) return Result::kBusy;
   module = {.id = id,
             .permanent = loaded.permanent,
             .code = {loaded.code_start, loaded.code_end},

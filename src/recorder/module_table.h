@@ -30,6 +30,9 @@ class ModuleTable {
   // The same for all, so that entries come free.
   void sweep(const Output& output);
 
+  // Records the known modules again, for a sink that has just opened. Not for a handler: it waits for its turn.
+  void replay(const Output& output, SinkMask sinks);
+
  private:
   static constexpr uint32_t kEntries = 2048;
 
@@ -45,6 +48,7 @@ class ModuleTable {
   struct Entry {
     std::atomic<uint32_t> id;
     uint32_t uses;
+    int64_t met_at;
     std::atomic<uint64_t> start, end;
   };
   using DetailWords = std::array<uint64_t, sizeof(Details) / sizeof(uint64_t)>;
@@ -55,7 +59,6 @@ class ModuleTable {
 
   std::atomic<bool> adding_;
   std::atomic<uint32_t> entries_used_;
-  bool said_full_;
   std::array<Entry, kEntries> entries_;
   std::array<std::array<std::atomic<uint64_t>, std::tuple_size_v<DetailWords>>, kEntries> details_;
   platform::ModuleScratch scratch_;

@@ -14,21 +14,25 @@ namespace {
 using Cause = platform::Interrupt::Cause;
 constexpr auto kRelaxed = std::memory_order_relaxed;
 
+bool is_on(platform::StackBounds stack, const platform::Interrupt& interrupt) {
+  return stack.contains(reinterpret_cast<uint64_t>(interrupt.context));
+}
+
 // Being on the slot's interrupt stack proves whose it is, with no system call.
 Thread* interrupted_thread(const Core& core, const platform::Interrupt& interrupt) {
   Thread* thread = core.threads.at(interrupt.cookie);
   if (thread == nullptr) return nullptr;
   const platform::ThreadId id = thread->id.load(std::memory_order_acquire);
-  const bool own = id != 0 && (thread->interrupt_stack.contains(reinterpret_cast<uint64_t>(interrupt.context)) ||
-                               id == platform::own_thread_id());
+  const bool own = id != 0 && (is_on(thread->interrupt_stack, interrupt) || id == platform::own_thread_id());
   return own && thread->life.armed.load(kRelaxed) ? thread : nullptr;
 }
 
 CpuLedger::Weight weigh(Core& core, Thread& thread, const platform::Interrupt& interrupt, int64_t now) {
+  const Periods periods = core.periods_of(thread);
   constexpr int64_t kAskAgainAfter = 100 * platform::kMillisecond;
   ThreadLife& life = thread.life;
   if (interrupt.cause == Cause::kUserClock || interrupt.cause == Cause::kUserClockFirst) {
-    return {life.cpu.on_user_clock(interrupt.origin, core.periods)};
+    return {life.cpu.on_user_clock(interrupt.origin, periods)};
   }
   const bool has_user_clock = life.has_user_clock.load(kRelaxed);
   if (!has_user_clock && !core.user_clocks_refused.load(kRelaxed) &&
@@ -41,18 +45,17 @@ CpuLedger::Weight weigh(Core& core, Thread& thread, const platform::Interrupt& i
   if (const int64_t due = life.first_period_ends.load(kRelaxed); has_user_clock && due != 0 && cpu > due) {
     core.ask_helper(thread, Thread::kRepeatClock);
   }
-  return life.cpu.on_timer(cpu, interrupt.origin, has_user_clock, core.periods,
-                           life.is_main ? nullptr : &core.remainders);
+  return life.cpu.on_timer(cpu, interrupt.origin, has_user_clock, periods, life.is_main ? nullptr : &core.remainders);
 }
 
-unwind::WalkRequest request_for(const ThreadLife& life, const platform::Interrupt& interrupt) {
+unwind::WalkRequest request_for(platform::StackBounds stack, const platform::Interrupt& interrupt) {
   constexpr uint64_t kRedZone = 128;
   unwind::WalkRequest request{.own_thread = true};
   platform::read_registers(interrupt, request.registers.values);
   request.registers.known = (1U << unwind::Registers::kCount) - 1;
   const uint64_t sp = request.registers.values[unwind::Registers::kSp];
-  if (life.stack.contains(sp)) {
-    request.mapped_stack = {sp - std::min(kRedZone, sp % platform::kPageSize), life.stack.high};
+  if (stack.contains(sp)) {
+    request.mapped_stack = {sp - std::min(kRedZone, sp % platform::kPageSize), stack.high};
   }
   return request;
 }
@@ -63,55 +66,131 @@ int64_t cost_of(const unwind::Walk& walk, int64_t elapsed) {
   return std::min(elapsed, kFixed + static_cast<int64_t>(walk.steps * kPerStep + walk.table_lookups * kPerLookup));
 }
 
+using Weights = std::array<int64_t, kSinks>;
+
+// Returns the sinks that are due a sample.
+SinkMask share_out(const Output& output, ThreadLife& life, SinkMask sinks, int64_t weight, Weights& weights) {
+  for (const size_t index : Sinks(sinks)) {
+    const int64_t period = output[index].period.load(kRelaxed);
+    weights[index] = weight;
+    if (period <= life.period.load(kRelaxed)) continue;
+    const int64_t credit = life.feeds[index].credit.load(kRelaxed) + weight;
+    life.feeds[index].credit.store(credit % period, kRelaxed);
+    weights[index] = credit - credit % period;
+    if (weights[index] == 0) sinks &= ~sink_bit(index);
+  }
+  return sinks;
+}
+
+// Brings each feed's count of shared frames up to this walk.
+void follow_walk(ThreadLife& life, SinkMask sinks, const unwind::Walk& walk) {
+  for (const size_t index : Sinks(sinks)) {
+    Feed& feed = life.feeds[index];
+    feed.shared = feed.walk == life.walks ? std::min<size_t>(feed.shared, walk.unchanged) : 0;
+    feed.walk = life.walks + 1;
+  }
+  ++life.walks;
+}
+
+void deliver(Core& core, Thread& thread, size_t index, format::Sample& sample, bool spoiled) {
+  ThreadLife& life = thread.life;
+  Feed& feed = life.feeds[index];
+  Annotations* annotations = life.annotations.load(kRelaxed);
+  sample.shared = sample.end == format::StackEnd::kNotWalked ? 0 : feed.shared;
+  const bool written = !spoiled && life.outlets.write_sample(core.output, index, sample,
+                                                             annotations ? &annotations->reduced_for_handler : nullptr);
+  feed.shared = written && sample.end != format::StackEnd::kNotWalked ? sample.frames.size() : 0;
+  if (!written) {
+    core.output.count(sink_bit(index), spoiled ? &Sink::dropped_busy : &Sink::dropped_buffer_full);
+    feed.dropped_ns.fetch_add(static_cast<int64_t>(sample.duration_ns), kRelaxed);
+  } else if (feed.dropped_ns.load(kRelaxed) != 0) {
+    const int64_t dropped = feed.dropped_ns.exchange(0, kRelaxed);
+    if (!write_stackless_cpu(core, life.outlets, sink_bit(index), thread, static_cast<int64_t>(sample.time), dropped)) {
+      feed.dropped_ns.fetch_add(dropped, kRelaxed);
+    }
+  }
+}
+
 void record_stack(Core& core, Thread& thread, const platform::Interrupt& interrupt, int64_t began, int64_t weight) {
   ThreadLife& life = thread.life;
+  if (life.skipped_ns.load(kRelaxed) != 0) weight += life.skipped_ns.exchange(0, kRelaxed);
+  const SinkMask sinks = core.output.sampling(life.sinks.load(std::memory_order_acquire));
+  Weights weights;
+  const SinkMask due = share_out(core.output, life, sinks, weight, weights);
+  const bool walks = core.output.having(due, STROBO_FEATURE_STACKS) != 0;
+
   ProcessSpace space(core.modules, core.output);
-  const unwind::Walk walk = life.walker->walk(request_for(life, interrupt), space);
+  const unwind::WalkRequest request = request_for(life.stack, interrupt);
+  unwind::Walk walk{.frames = {&request.registers.values[unwind::Registers::kPc], 1}};
+  if (walks) {
+    walk = life.walker->walk(request, space);
+    follow_walk(life, sinks, walk);
+  } else if (unwind::ModuleTables module; core.output.having(due, STROBO_FEATURE_LEAF) != 0) {
+    space.find_module(walk.frames[0], module);
+  }
   // After the walk, so that the sample is later than any module that the walk has recorded.
   const int64_t now = platform::now();
-  if (life.skipped_ns.load(kRelaxed) != 0) weight += life.skipped_ns.exchange(0, kRelaxed);
-  const format::Sample sample{.thread = life.key,
-                              .time = static_cast<uint64_t>(now),
-                              .duration_ns = static_cast<uint64_t>(weight),
-                              .end = stack_end_of(walk.end),
-                              .frames = walk.frames,
-                              .shared = life.walker_matches_writer ? walk.unchanged : 0};
-  life.walker_matches_writer = !space.spoiled() && life.writer.write(sample);
-  if (!life.walker_matches_writer) {
-    (space.spoiled() ? core.output.dropped_busy : core.output.dropped_buffer_full).add();
-    life.dropped_ns.fetch_add(weight, kRelaxed);
-  } else if (life.dropped_ns.load(kRelaxed) != 0) {
-    const int64_t dropped = life.dropped_ns.exchange(0, kRelaxed);
-    if (!write_stackless_cpu(life.writer, thread, now, dropped, format::StackEnd::kUnsampled)) {
-      life.dropped_ns.fetch_add(dropped, kRelaxed);
-    }
+  format::Sample sample{.thread = life.key,
+                        .time = static_cast<uint64_t>(now),
+                        .end = walks ? stack_end_of(walk.end) : format::StackEnd::kNotWalked,
+                        .frames = walk.frames};
+  if (Annotations* annotations = life.annotations.load(kRelaxed)) {
+    const NativeStack native{&*life.walker, walks ? walk.frames.size() : 0, life.stack};
+    annotations->describe(sample, read_scopes(annotations->scopes, native, annotations->for_handler), now);
+  }
+  for (const size_t index : Sinks(due)) {
+    sample.duration_ns = weights[index];
+    deliver(core, thread, index, sample, space.spoiled());
   }
   life.last_sample_at.store(now, kRelaxed);
 
   const int64_t cost = cost_of(walk, platform::now() - began);
-  core.output.handler_ns.add(cost);
+  core.output.count(sinks, &Sink::handler_ns, cost);
   life.cost_limit.charge(cost);
   // Whole periods that passed in here are Strobo's time, not the program's.
-  if (cost > core.periods.clock) life.cpu.account(cost - core.periods.clock);
+  if (const int64_t period = life.period.load(kRelaxed); cost > period) life.cpu.account(cost - period);
+}
+
+__attribute__((noinline)) void sample_thread(Core& core, Thread& thread, const platform::Interrupt& interrupt) {
+  ThreadLife& life = thread.life;
+  const int64_t began = platform::now();
+  const CpuLedger::Weight weight = weigh(core, thread, interrupt, began);
+  if (!weight.belongs_here) {
+    write_stackless_cpu(core, life.outlets, life.sinks.load(), thread, began, weight.ns);
+  } else if (weight.ns > 0 && life.cost_limit.allows(weight.ns)) {
+    record_stack(core, thread, interrupt, began, weight.ns);
+  } else if (weight.ns > 0) {
+    life.skipped_ns.fetch_add(weight.ns, kRelaxed);
+    core.output.count(core.output.sampling(life.sinks.load()), &Sink::dropped_backed_off);
+  }
+  if (interrupt.cause == Cause::kUserClockFirst) core.ask_helper(thread, Thread::kRepeatClock);
+}
+
+void answer_probe(Core& core, ProbeSlot& probe, const platform::Interrupt& interrupt) {
+  const platform::ThreadId id = platform::own_thread_id();
+  if (!probe.begin_answer(id)) return;
+  bool is_good = false;
+  platform::run_on_stack(probe.stack, [&] {
+    const Thread* thread = core.threads.guess(id);
+    ProcessSpace space(core.modules, core.output);
+    probe.walk =
+        probe.walker->walk(request_for(thread ? thread->life.stack : platform::StackBounds{}, interrupt), space);
+    is_good = !space.spoiled();
+  });
+  probe.end_answer(id, is_good);
 }
 
 }  // namespace
 
 void take_sample(Core& core, const platform::Interrupt& interrupt) {
   if (interrupt.cause == Cause::kNothing) return;
-  Thread* thread = interrupted_thread(core, interrupt);
-  if (thread == nullptr) return;
-  const int64_t began = platform::now();
-  const CpuLedger::Weight weight = weigh(core, *thread, interrupt, began);
-  if (!weight.belongs_here) {
-    write_stackless_cpu(thread->life.writer, *thread, began, weight.ns, format::StackEnd::kUnsampled);
-  } else if (weight.ns > 0 && thread->life.cost_limit.allows(weight.ns)) {
-    record_stack(core, *thread, interrupt, began, weight.ns);
-  } else if (weight.ns > 0) {
-    thread->life.skipped_ns.fetch_add(weight.ns, kRelaxed);
-    core.output.dropped_backed_off.add();
+  if (const size_t index = interrupt.cookie - kFirstProbeCookie; index < kProbes) {
+    answer_probe(core, core.probes[index], interrupt);
+  } else if (Thread* thread = interrupted_thread(core, interrupt)) {
+    if (is_on(thread->interrupt_stack, interrupt)) return sample_thread(core, *thread, interrupt);
+    // The stack that the kernel chose may have little more room than its own frame took.
+    platform::run_on_stack(thread->interrupt_stack, [&] { sample_thread(core, *thread, interrupt); });
   }
-  if (interrupt.cause == Cause::kUserClockFirst) core.ask_helper(*thread, Thread::kRepeatClock);
 }
 
 }  // namespace strobo::recorder

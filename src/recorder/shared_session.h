@@ -4,36 +4,18 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <limits>
 
-#include "format/records.h"
 #include "platform/clock.h"
 #include "platform/session_memory.h"
 #include "recorder/chunk_pool.h"
+#include "recorder/settings.h"
 
 namespace strobo::recorder {
-
-struct Settings {
-  // Delivering a signal can take 20 us, so a much shorter interval would leave the program no time to run.
-  static constexpr int64_t kShortestInterval = 100 * platform::kMicrosecond;
-  static constexpr int64_t kLongestInterval = 60 * platform::kSecond;
-  static constexpr uint32_t kFewestFrames = 16;
-  static constexpr uint32_t kMostFrames = 12000;  // One sample must fit in one chunk.
-
-  int64_t interval_ns = platform::kMillisecond;
-  format::Mode mode = format::Mode::kWall;
-  format::Source source = format::Source::kAuto;
-  uint32_t max_frames = 4096;
-  std::array<char, 1024> threads{};  // Words between commas, ended by a zero. Empty means all.
-
-  bool wants_user_clocks() const { return source == format::Source::kAuto || source == format::Source::kPerf; }
-};
 
 // Zeroed memory is a valid start. The atomics each stand alone, and order nothing else.
 struct SharedSession {
   // The host and the agent come from one build. This tells if they do not.
-  static constexpr uint64_t kLayout = 0x7374726f626f0001;
-  static constexpr int64_t kNever = std::numeric_limits<int64_t>::max();
+  static constexpr uint64_t kLayout = 0x7374726f626f0002;
 
   // Written by the host before it starts the command.
   uint64_t layout;

@@ -10,48 +10,69 @@
 #include "format/sample.h"
 #include "platform/interrupts.h"
 #include "platform/threads.h"
-#include "recorder/chunk_writer.h"
+#include "recorder/annotations.h"
 #include "recorder/cpu_ledger.h"
+#include "recorder/outlets.h"
 #include "recorder/wait_ledger.h"
 #include "unwind/walker.h"
 
 namespace strobo::recorder {
+
+// How a thread's samples reach one sink.
+struct Feed {
+  // For the handler. The first so many frames of walk number `walk` are those of the sink's previous sample.
+  uint32_t walk = 0;
+  uint32_t shared = 0;
+  // For the handler too, but the helper resets them. A sink slower than the thread's clock gets a sample for each of
+  // its own periods in `credit`.
+  std::atomic<int64_t> credit{0};
+  std::atomic<int64_t> dropped_ns{0};  // Its samples were dropped: it goes to no stack.
+};
 
 // One life of a slot. It is built before the slot's id is published, and others reach it only through that id or
 // through a request, so the fields that never change need no more ordering.
 struct ThreadLife {
   uint32_t key = 0;
   bool is_main = false;
-  bool discovered = false;
-  platform::StackBounds stack;  // Empty if unknown.
   int64_t started_at = 0;
 
-  // For the thread's handler alone, and for the thread itself before its first interrupt and after its last.
-  ChunkWriter writer;
-  std::optional<unwind::Walker> walker;
-  bool walker_matches_writer = false;  // The previous walk is the chunk's previous sample.
-  CostLimit cost_limit;
-
-  // For both the handler and the helper. Each stands alone; a stale value costs at most one sample.
-  CpuLedger cpu;
-  platform::CpuTimer timer;
-  std::atomic<bool> was_selected{false};
+  // For the thread, its handler and the helper. Each stands alone; a stale value costs at most one sample.
+  std::atomic<SinkMask> sinks{0};  // Those that select it.
   std::atomic<bool> armed{false};
   std::atomic<bool> has_user_clock{false};
-  std::atomic<bool> muted{false};             // Set by the thread, while it can take no interrupts.
-  std::atomic<int64_t> first_period_ends{0};  // In CPU time; 0 once the user clock repeats.
-  std::atomic<int64_t> skipped_ns{0};         // Backed off: it goes to the next sample.
-  std::atomic<int64_t> dropped_ns{0};         // Its samples were dropped: it goes to no stack.
+  std::atomic<bool> muted{false};       // Set by the thread, while it can take no interrupts.
+  std::atomic<bool> discovered{false};  // Cleared under Core::membership, if it registers after all.
+  std::atomic<int64_t> period{platform::kMillisecond};
+  std::atomic<int64_t> skipped_ns{0};  // Backed off: it goes to the next sample.
   std::atomic<int64_t> last_sample_at{0};
+  std::atomic<Annotations*> annotations{nullptr};  // Stored by the thread, with release.
+  CpuLedger cpu;
+
+  // For the thread's handler alone, and for the thread itself while it takes no interrupts.
+  platform::StackBounds stack;  // Empty if unknown. The helper reads it only once it has found `annotations`.
+  std::optional<unwind::Walker> walker;
+  uint32_t walks = 0;
+  CostLimit cost_limit;
+  std::array<Feed, kSinks> feeds;
+  Outlets outlets;
+
+  // As the first group.
+  platform::CpuTimer timer;
+  std::atomic<int64_t> first_period_ends{0};  // In CPU time; 0 once the user clock repeats.
   std::atomic<int64_t> clock_asked_at{0};
 
   // Written by the thread before it posts kBegin and kEnd.
   WaitLedger::Reading begin, end;
+  platform::ThreadName last_name;
 
   // For the helper alone, once it has been told of the thread.
-  bool selected = false;
+  SinkMask described_to = 0;
+  bool described_as_discovered = false;
   platform::ThreadName name;
-  int64_t cpu_when_named = 0;
+  bool is_deaf = false;  // It blocks the signal, or may.
+  std::optional<int64_t> cpu_when_deaf;
+  uint8_t reviews_due = 0;  // Soon, since it may be about to change.
+  int64_t cpu_when_reviewed = 0;
   int64_t cpu_when_interrupted = 0;
   std::optional<size_t> user_clock;  // In the clock pool.
   int64_t first_period = 0;
@@ -61,6 +82,9 @@ struct ThreadLife {
     format::StackEnd end = format::StackEnd::kUnsampled;
     std::array<char, 24> cause{};
     int64_t seen_at = 0;
+    int64_t cpu = 0;
+    int64_t still_at = 0;  // The last time that it was known to be in this wait.
+    Scopes scopes;
   } last_wait;
 };
 
@@ -80,6 +104,7 @@ struct Thread {
   platform::StackBounds interrupt_stack;
   void* walker_memory = nullptr;
   std::span<uint64_t> wait_frames;
+  Annotations* annotation_memory = nullptr;  // Mapped by the first of its threads that needs it.
 
   // 0 while no living thread has the slot. Stored with release once `life` is ready.
   std::atomic<platform::ThreadId> id{0};

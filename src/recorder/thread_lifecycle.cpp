@@ -4,17 +4,17 @@
 #include <utility>
 
 #include "platform/clock.h"
-#include "recorder/thread_filter.h"
+#include "platform/memory.h"
 
 namespace strobo::recorder {
 namespace {
 
 // Steps of the golden ratio spread the threads' first samples evenly over a period, from a random start.
-int64_t next_first_period(Core& core) {
+int64_t next_part_of(Core& core, int64_t period) {
   constexpr uint64_t kGoldenStep = 0x9e3779b97f4a7c15;
   constexpr int kFractionBits = 16;
   const uint64_t phase = core.phase.fetch_add(kGoldenStep, std::memory_order_relaxed);
-  return 1 + (core.periods.clock * static_cast<int64_t>(phase >> (64 - kFractionBits)) >> kFractionBits);
+  return period * static_cast<int64_t>(phase >> (64 - kFractionBits)) >> kFractionBits;
 }
 
 }  // namespace
@@ -25,72 +25,105 @@ Thread* enrol_thread(Core& core, const ThreadOrigin& origin) {
   ThreadLife& life = thread->life;
   life.key = core.last_thread_key.fetch_add(1, std::memory_order_relaxed) + 1;
   life.is_main = static_cast<uint32_t>(origin.id) == core.pid;
-  life.discovered = origin.discovered;
+  life.discovered.store(life.described_as_discovered = origin.discovered);
   life.stack = origin.stack;
   life.started_at = platform::now();
-  life.writer = core.output.writer();
   life.walker.emplace(core.rules, core.settings.max_frames, thread->walker_memory);
   life.cpu.start_at(origin.cpu_accounted);
   life.name = origin.name;
-  life.first_period = next_first_period(core);
-  if (core.settings.source != format::Source::kThread) life.timer.create(origin.id, thread->cookie);
+  // The thread that forked keeps its labels and its name.
+  if (Annotations* kept = thread->annotation_memory; kept != nullptr && kept->thread != nullptr) {
+    life.annotations.store(kept);
+    if (!kept->given_name.view().empty()) life.name = kept->given_name;
+  }
   thread->last_id = origin.id;
-  life.selected = is_selected(core, *thread);
-  life.was_selected.store(life.selected);
-  if (life.selected) life.writer.write(describe_thread(*thread, life.name));
+  life.described_to = core.output.selecting(life.name.view(), origin.id, life.is_main);
+  join_sinks(core, *thread, life.described_to);
+  life.sinks.store(life.described_to);
+  life.outlets.write(core.output, life.described_to, describe_thread(*thread));
   core.threads.publish(*thread, origin.id);
   return thread;
 }
 
-bool is_selected(const Core& core, const Thread& thread) {
-  return filter_selects(core.settings.threads.data(), thread.life.name.view(), thread.last_id, thread.life.is_main);
-}
-
-format::Thread describe_thread(const Thread& thread, const platform::ThreadName& name) {
+format::Thread describe_thread(const Thread& thread) {
   return {.key = thread.life.key,
           .tid = static_cast<uint32_t>(thread.last_id),
           .time = static_cast<uint64_t>(thread.life.started_at),
           .named_at = static_cast<uint64_t>(platform::now()),
           .is_main = thread.life.is_main,
-          .discovered = thread.life.discovered,
-          .name = name.view()};
+          .discovered = thread.life.described_as_discovered,
+          .name = thread.life.name.view()};
 }
 
-// Where the tick is the limit, the very first one must count, or short threads would get too few.
-void start_timer(const Core& core, Thread& thread) {
-  const bool tick_is_limit = core.periods.timer > core.periods.clock;
-  thread.life.timer.start(tick_is_limit ? 1 : thread.life.first_period, core.periods.clock);
+void join_sinks(Core& core, Thread& thread, SinkMask sinks) {
+  for (const size_t index : Sinks(sinks)) {
+    // Not from Core::phase, whose even spread needs each step to go to a first period.
+    const uint64_t scrambled = (platform::now() + index) * 0x9e3779b97f4a7c15 >> 1;
+    thread.life.feeds[index].credit.store(static_cast<int64_t>(scrambled) % core.output[index].period.load());
+    thread.life.feeds[index].dropped_ns.store(0);
+  }
 }
 
-bool write_stackless_cpu(ChunkWriter& writer, const Thread& thread, int64_t time, int64_t ns, format::StackEnd why) {
-  return ns <= 0 || writer.write(format::Sample{.thread = thread.life.key,
-                                                .time = static_cast<uint64_t>(time),
-                                                .duration_ns = static_cast<uint64_t>(ns),
-                                                .end = why});
+void arm(Core& core, Thread& thread) {
+  ThreadLife& life = thread.life;
+  const int64_t period = core.output.shortest_period(core.output.sampling(life.sinks.load()));
+  life.period.store(period);
+  life.first_period = 1 + next_part_of(core, period);
+  life.armed.store(true);
+  if (core.settings.source == format::Source::kThread) return;
+  if (!life.timer.exists()) life.timer.create(thread.last_id, thread.cookie);
+  // Where the tick is the limit, the very first one must count, or short threads would get too few.
+  life.timer.start(core.tick > period ? 1 : life.first_period, period);
 }
 
-void settle_cpu(Core& core, Thread& thread, ChunkWriter& writer, int64_t time, int64_t cpu) {
+size_t annotations_size(const Core& core) {
+  return platform::round_up(sizeof(Annotations), platform::kPageSize) +
+         platform::round_up(unwind::Walker::memory_needed(core.settings.max_frames), platform::kPageSize);
+}
+
+bool write_stackless_cpu(Core& core, Outlets& outlets, SinkMask sinks, const Thread& thread, int64_t time, int64_t ns,
+                         format::StackEnd why) {
+  const format::Sample sample{.thread = thread.life.key,
+                              .time = static_cast<uint64_t>(time),
+                              .duration_ns = static_cast<uint64_t>(ns),
+                              .end = why};
+  bool written = true;
+  for (const size_t index : Sinks(ns > 0 ? core.output.sampling(sinks) : 0)) {
+    written &= outlets.to(core.output, index).write(sample);
+  }
+  return written;
+}
+
+void settle_cpu(Core& core, Thread& thread, Outlets& outlets, int64_t time, int64_t cpu) {
   constexpr int64_t kMostTicksPooled = 16;
   ThreadLife& life = thread.life;
-  int64_t unsampled = life.skipped_ns.exchange(0) + life.dropped_ns.exchange(0);
+  const Periods periods = core.periods_of(thread);
+  int64_t unsampled = life.skipped_ns.exchange(0);
   int64_t remainder = life.cpu.settle(cpu);
   // Only what is left to chance is shared with other threads: up to half a period, or all of a thread that was short.
-  if (cpu > 4 * core.periods.timer && remainder > core.periods.clock / 2) unsampled += std::exchange(remainder, 0);
-  if (remainder > 2 * core.periods.timer || core.remainders.total() > kMostTicksPooled * core.periods.timer) {
+  if (cpu > 4 * periods.timer && remainder > periods.clock / 2) unsampled += std::exchange(remainder, 0);
+  if (remainder > 2 * periods.timer || core.remainders.total() > kMostTicksPooled * periods.timer) {
     unsampled += std::max<int64_t>(remainder, 0);
     core.remainders.add(std::min<int64_t>(remainder, 0));
   } else {
-    core.remainders.add(std::max(remainder, -2 * core.periods.clock));
+    core.remainders.add(std::max(remainder, -2 * periods.clock));
   }
-  write_stackless_cpu(writer, thread, time, unsampled, format::StackEnd::kUnsampled);
+  for (const size_t index : Sinks(life.sinks.load())) {
+    write_stackless_cpu(core, outlets, sink_bit(index), thread, time,
+                        unsampled + life.feeds[index].dropped_ns.exchange(0));
+  }
 }
 
 // A process that ends between two samples is overpaid as often as not. The session evens that out over many.
-void settle_process(Core& core, const Thread& thread, ChunkWriter& writer) {
-  const int64_t most = 16 * core.periods.timer;
-  const int64_t balance = core.remainders.take_all() + std::clamp(core.session->cpu_balance.exchange(0), -most, most);
+void settle_process(Core& core, const Thread& thread, Outlets& outlets) {
+  const SinkMask sinks = thread.life.sinks.load();
+  int64_t balance = core.remainders.take_all();
+  write_stackless_cpu(core, outlets, sinks & ~sink_bit(kSessionSink), thread, platform::now(), balance);
+  if ((sinks & sink_bit(kSessionSink)) == 0) return;
+  const int64_t most = 16 * core.periods_of(thread).timer;
+  balance += std::clamp(core.session->cpu_balance.exchange(0), -most, most);
   if (balance < 0) core.session->cpu_balance.fetch_add(balance);
-  write_stackless_cpu(writer, thread, platform::now(), balance, format::StackEnd::kUnsampled);
+  write_stackless_cpu(core, outlets, sink_bit(kSessionSink), thread, platform::now(), balance);
 }
 
 void leave_handover(Core& core, int64_t cpu) {

@@ -15,22 +15,28 @@ struct ThreadOrigin {
   int64_t cpu_accounted = 0;
 };
 
-// Gives the thread a slot, and records it if it is selected. It is not yet armed.
+// Under Core::membership. Gives the thread a slot, and records it in the sinks that select it. It is not yet armed.
 Thread* enrol_thread(Core& core, const ThreadOrigin& origin);
 
-bool is_selected(const Core& core, const Thread& thread);
-format::Thread describe_thread(const Thread& thread, const platform::ThreadName& name);
+format::Thread describe_thread(const Thread& thread);
 
-void start_timer(const Core& core, Thread& thread);
+// Readies the thread's feeds to sinks that are about to select it.
+void join_sinks(Core& core, Thread& thread, SinkMask sinks);
+
+// Starts the thread's timer, for the fastest of its sinks.
+void arm(Core& core, Thread& thread);
+
+size_t annotations_size(const Core& core);
 
 // Writes CPU time that no sample could stand for.
-bool write_stackless_cpu(ChunkWriter& writer, const Thread& thread, int64_t time, int64_t ns, format::StackEnd why);
+bool write_stackless_cpu(Core& core, Outlets& outlets, SinkMask sinks, const Thread& thread, int64_t time, int64_t ns,
+                         format::StackEnd why = format::StackEnd::kUnsampled);
 
 // Closes the thread's CPU ledger at `cpu`.
-void settle_cpu(Core& core, Thread& thread, ChunkWriter& writer, int64_t time, int64_t cpu);
+void settle_cpu(Core& core, Thread& thread, Outlets& outlets, int64_t time, int64_t cpu);
 
 // Writes the CPU time left over when a process ends, on the given thread.
-void settle_process(Core& core, const Thread& thread, ChunkWriter& writer);
+void settle_process(Core& core, const Thread& thread, Outlets& outlets);
 
 // See SharedSession::Handover. Taking gives 0 if there is none, and at most `cpu`.
 void leave_handover(Core& core, int64_t cpu);

@@ -65,6 +65,9 @@ Thread* ThreadRegistry::acquire(size_t max_frames) {
 
 void ThreadRegistry::publish(Thread& thread, platform::ThreadId id) {
   thread.last_id = id;
+  const Thread* other = at(by_id_[id % kMaxThreads].load(std::memory_order_relaxed));
+  const platform::ThreadId other_id = other != nullptr ? other->id.load(std::memory_order_relaxed) : 0;
+  if (other_id != 0 && other_id % kMaxThreads == id % kMaxThreads) ids_collided_.store(true, std::memory_order_relaxed);
   thread.id.store(id, std::memory_order_release);
   by_id_[id % kMaxThreads].store(thread.cookie, std::memory_order_relaxed);
 }
@@ -92,6 +95,7 @@ Thread* ThreadRegistry::guess(platform::ThreadId id) const {
 
 Thread* ThreadRegistry::find(platform::ThreadId id) const {
   Thread* found = guess(id);
+  if (!ids_collided_.load(std::memory_order_relaxed)) return found;
   for (uint32_t cookie = 0; found == nullptr && id > 0 && cookie < slots_used(); ++cookie) {
     found = if_it_has(id, at(cookie));
   }
@@ -102,7 +106,7 @@ Thread* ThreadRegistry::find(platform::ThreadId id) const {
 void ThreadRegistry::post(Thread& thread, uint32_t requests) {
   if (thread.requests.fetch_or(requests, std::memory_order_acq_rel) != 0) return;
   thread.next_request = requests_.load(std::memory_order_relaxed);
-  while (!requests_.compare_exchange_weak(thread.next_request, &thread, std::memory_order_release)) {
+  while (!requests_.compare_exchange_weak(thread.next_request, &thread)) {
   }
 }
 

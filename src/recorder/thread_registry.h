@@ -16,7 +16,7 @@ class ThreadRegistry {
 
   // A slot with a fresh life and no id yet; null past kMaxThreads, or with no memory.
   Thread* acquire(size_t max_frames);
-  void publish(Thread& thread, platform::ThreadId id);
+  void publish(Thread& thread, platform::ThreadId id);  // One at a time.
   void release(Thread& thread);
 
   // In a forked child: makes a slot of the parent's, which may be the stack in use, the only one.
@@ -37,7 +37,7 @@ class ThreadRegistry {
   template <typename Serve>
   void serve_requests(Serve serve) {
     Thread* oldest = nullptr;
-    for (Thread* newest = requests_.exchange(nullptr, std::memory_order_acquire); newest != nullptr;) {
+    for (Thread* newest = requests_.exchange(nullptr); newest != nullptr;) {
       Thread* older = newest->next_request;
       newest->next_request = oldest;
       oldest = newest;
@@ -59,8 +59,9 @@ class ThreadRegistry {
   std::atomic<uint64_t> free_;
   std::atomic<uint32_t> free_count_;
   std::atomic<Thread*> requests_;
-  // A guess at the cookie, by the low bits of the id.
+  // A guess at the cookie, by the low bits of the id. It is sure until two living threads have shared those.
   std::array<std::atomic<uint16_t>, kMaxThreads> by_id_;
+  std::atomic<bool> ids_collided_;
 };
 
 }  // namespace strobo::recorder

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "platform/clock.h"
-#include "recorder/process_space.h"
+#include "recorder/outside_walk.h"
 
 namespace strobo::recorder {
 namespace {
@@ -33,17 +33,11 @@ class Watcher::Observer {
     using State = platform::Observation::State;
     seen_ = watcher_.inspector_.observe(thread_.last_id);
     if (seen_.state == State::kOnOrWaitingForCore) return false;
-    if (!seen_.has_position) return seen_.state == State::kBlocked;
-    unwind::WalkRequest request{.in_system_call = seen_.in_system_call};
-    for (const auto& [number, value] : std::span(seen_.arguments).first(seen_.argument_count)) {
-      request.registers.set(number, value);
-    }
-    request.registers.set(unwind::Registers::kSp, seen_.sp);
-    request.registers.set(unwind::Registers::kPc, seen_.pc);
-    ProcessSpace space(watcher_.core_.modules, watcher_.core_.output);
-    space.require_still(thread_.last_id, cpu_);
-    walk_ = watcher_.walker_.walk(request, space);
-    return !space.spoiled();
+    if (!seen_.has_position) return seen_.state == State::kBlocked && read_annotations();
+    const std::optional<unwind::Walk> walk =
+        walk_from_outside(watcher_.core_, watcher_.walker_, thread_.last_id, cpu_, seen_);
+    walk_ = walk.value_or(unwind::Walk{});
+    return walk && read_annotations();
   }
 
   void keep_wait() {
@@ -52,7 +46,13 @@ class Watcher::Observer {
     wait.end = seen_.has_position ? stack_end_of(walk_.end) : format::StackEnd::kDenied;
     wait.depth = std::min(walk_.frames.size(), thread_.wait_frames.size());
     std::copy_n(walk_.frames.begin(), wait.depth, thread_.wait_frames.begin());
-    wait.seen_at = platform::now();
+    wait.seen_at = wait.still_at = platform::now();
+    wait.cpu = cpu_;
+    wait.scopes = scopes_;
+    if (!scopes_.records.empty()) {
+      uint8_t* kept = thread_.life.annotations.load()->for_last_wait.data();
+      wait.scopes.records = {kept, std::ranges::copy(scopes_.records, kept).out};
+    }
     if (seen_.refused) note_denial();
   }
 
@@ -77,15 +77,29 @@ class Watcher::Observer {
       sample.end = wait.end;
       sample.frames = thread_.wait_frames.first(wait.depth);
       if (state == format::ThreadState::kBlocked) sample.wait = wait.cause.data();
+      const Annotations* annotations = thread_.life.annotations.load();
+      if (annotations != nullptr) annotations->describe(sample, wait.scopes, std::min(end_time, wait.still_at));
     }
-    if (!watcher_.writer_.write(sample)) watcher_.core_.output.dropped_buffer_full.add();
+    Output& output = watcher_.core_.output;
+    for (const size_t index : Sinks(output.watching(thread_.life.sinks.load()))) {
+      if (watcher_.outlets_.write_sample(output, index, sample, &watcher_.reduced_scopes_)) continue;
+      output.count(sink_bit(index), &Sink::dropped_buffer_full);
+    }
   }
 
  private:
+  // False if the thread has run meanwhile.
+  bool read_annotations() {
+    const Annotations* annotations = thread_.life.annotations.load();
+    if (annotations == nullptr) return true;
+    const NativeStack native{&watcher_.walker_, walk_.frames.size(), thread_.life.stack};
+    scopes_ = read_scopes(annotations->scopes, native, watcher_.scopes_);
+    return platform::cpu_time(thread_.last_id) == cpu_;
+  }
+
   void note_denial() {
-    if (watcher_.said_denied_) return;
-    watcher_.said_denied_ = true;
     watcher_.core_.output.notice(
+        Topic::kWaitsDenied,
         "Waits have no stacks in a process that has changed its user or made itself undumpable: the system does not "
         "tell it where its threads wait.");
   }
@@ -96,34 +110,41 @@ class Watcher::Observer {
   std::optional<uint64_t> switches_;  // Only for a thread that has ended.
   platform::Observation seen_;
   unwind::Walk walk_;
+  Scopes scopes_;
 };
 
-Watcher::Watcher(Core& core, platform::ThreadInspector& inspector, ChunkWriter& writer, void* walker_memory)
+Watcher::Watcher(Core& core, platform::ThreadInspector& inspector, Outlets& outlets, void* walker_memory)
     : core_(core),
       inspector_(inspector),
-      writer_(writer),
+      outlets_(outlets),
       walker_(core.rules, core.settings.max_frames, walker_memory),
-      shortest_pause_(std::max(core.settings.interval_ns, kMillisecond)),
       jitter_(core.phase.load()) {}
 
 void Watcher::begin(Thread& thread, const WaitLedger::Reading& start) {
-  if (core_.settings.mode != format::Mode::kWall) return;
+  if (core_.output.watching(thread.life.sinks.load()) == 0) return;
   thread.life.waits.emplace(start, inspector_.time_runnable(thread.last_id));
 }
 
+bool Watcher::look(Thread& thread) {
+  ThreadLife& life = thread.life;
+  const std::optional<int64_t> cpu = life.waits ? platform::cpu_time(thread.last_id) : std::nullopt;
+  const int64_t now = platform::now();
+  if (!cpu || thread.id.load() == 0) return false;
+  if (*cpu == life.last_wait.cpu) life.last_wait.still_at = now;
+  Observer observer(*this, thread, *cpu);
+  return life.waits->check(now, *cpu, observer);
+}
+
 int64_t Watcher::check(Roster& roster) {
+  if (core_.output.watching(core_.output.live()) == 0) return platform::kNever;
   const int64_t began = platform::now();
   const int64_t cpu_before = platform::own_cpu_time();
   const auto sleeper_pause = static_cast<int64_t>(roster.entries().size()) * kSleeperPausePerThread;
   bool eventful = false;
   for (auto& [thread, next_check] : roster.entries()) {
     if (next_check > began || !thread->life.waits) continue;
-    const std::optional<int64_t> cpu = platform::cpu_time(thread->last_id);
-    const int64_t now = platform::now();
-    if (!cpu || thread->id.load() == 0) continue;
-    Observer observer(*this, *thread, *cpu);
-    eventful |= thread->life.waits->check(now, *cpu, observer);
-    next_check = thread->life.waits->time_asleep() > kLongSleep ? now + sleeper_pause : 0;
+    eventful |= look(*thread);
+    next_check = thread->life.waits->time_asleep() > kLongSleep ? platform::now() + sleeper_pause : 0;
   }
   return platform::now() + next_pause(eventful, platform::own_cpu_time() - cpu_before);
 }
@@ -131,8 +152,10 @@ int64_t Watcher::check(Roster& roster) {
 int64_t Watcher::next_pause(bool eventful, int64_t cost) {
   constexpr uint32_t kMostDoublings = 4;
   quiet_rounds_ = eventful ? 0 : std::min(quiet_rounds_ + 1, kMostDoublings * kQuietRoundsPerDoubling);
-  const int64_t relaxed = std::min(shortest_pause_ << quiet_rounds_ / kQuietRoundsPerDoubling, kLongestPause);
-  const int64_t pause = std::max({shortest_pause_, relaxed, cost * kPausePerCost});
+  const Output& output = core_.output;
+  const int64_t shortest = std::max(output.shortest_period(output.watching(output.live())), kMillisecond);
+  const int64_t relaxed = std::min(shortest << quiet_rounds_ / kQuietRoundsPerDoubling, kLongestPause);
+  const int64_t pause = std::max({shortest, relaxed, cost * kPausePerCost});
   // From three to five quarters of it, so as not to fall in step with the program.
   jitter_ = jitter_ * 6364136223846793005 + 1442695040888963407;
   return pause * static_cast<int64_t>(384 + (jitter_ >> 56)) / 512;

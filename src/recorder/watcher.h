@@ -13,13 +13,16 @@ namespace strobo::recorder {
 class Watcher {
  public:
   // `walker_memory` is as unwind::Walker needs it.
-  Watcher(Core& core, platform::ThreadInspector& inspector, ChunkWriter& writer, void* walker_memory);
+  Watcher(Core& core, platform::ThreadInspector& inspector, Outlets& outlets, void* walker_memory);
 
   // Starts the wait ledger of a thread.
   void begin(Thread& thread, const WaitLedger::Reading& start);
 
   // Looks at each thread that is due, and returns when to look next.
   int64_t check(Roster& roster);
+
+  // Looks at one now, and returns whether it has begun or ended a wait.
+  bool look(Thread& thread);
 
   void flush(Thread& thread);
 
@@ -33,12 +36,11 @@ class Watcher {
 
   Core& core_;
   platform::ThreadInspector& inspector_;
-  ChunkWriter& writer_;
+  Outlets& outlets_;
   unwind::Walker walker_;
-  int64_t shortest_pause_;
   uint32_t quiet_rounds_ = 0;
   uint64_t jitter_;
-  bool said_denied_ = false;
+  ScopeBuffer scopes_, reduced_scopes_;  // Left untouched until used.
 };
 
 }  // namespace strobo::recorder

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <memory>
 
+#include "platform/hosting.h"
 #include "platform/machine.h"
 #include "platform/program_file.h"
 #include "platform/session_host.h"
@@ -99,7 +100,7 @@ Session::Session(const Options& options, Listener& listener, Launch& launch)
   shared_.processes_expected.store(1);
   choose_source();
   began_ = platform::now();
-  shared_.stop_at.store(options.duration_ns ? began_ + *options.duration_ns : SharedSession::kNever);
+  shared_.stop_at.store(options.duration_ns ? began_ + *options.duration_ns : platform::kNever);
   describe(began_);
   try {
     launch_.start(options.command, host_.address());

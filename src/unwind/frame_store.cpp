@@ -68,6 +68,10 @@ bool FrameStore::join(const Frame& frame, size_t count) {
   return true;
 }
 
+uint64_t FrameStore::sp_at(size_t index) const {
+  return plain_sps_[index] > kNeverIntact ? plain_sps_[index] : kept_[index].sp;
+}
+
 size_t FrameStore::finish(size_t written, size_t count, bool reached_root) {
   const bool overflowed = written > max_frames_;
   reusable_ = reached_root && !overflowed;
@@ -96,6 +100,7 @@ size_t FrameStore::keep(size_t count) {
     addresses[i] = frame->address();
     if ((frame->flags & Frame::kUnchecked) != 0) {
       sps[i] = kNeverIntact;
+      kept_[i].sp = frame->sp;
       continue;
     }
     sps[i] = 0;
@@ -113,13 +118,15 @@ size_t FrameStore::keep_both_ends(size_t written, size_t count) {
   if (count <= first_outer) return keep(std::min(count, inner));
 
   size_t size = 0, unchanged = 0;
-  const auto append = [&](uint64_t address) {
+  const auto append = [&](uint64_t address, uint64_t sp) {
     if (unchanged == size && size < size_ && addresses_[size] == address) ++unchanged;
+    plain_sps_[size] = kNeverIntact;
+    kept_[size].sp = sp;
     addresses_[size++] = address;
   };
-  for (size_t i = count; i-- > first_outer;) append(fresh(i).address());
-  append(kOmittedFrames);
-  for (size_t i = inner; i-- > 0;) append(fresh_[i].address());
+  for (size_t i = count; i-- > first_outer;) append(fresh(i).address(), fresh(i).sp);
+  append(kOmittedFrames, fresh_[inner - 1].sp);
+  for (size_t i = inner; i-- > 0;) append(fresh_[i].address(), fresh_[i].sp);
   size_ = size;
   return unchanged;
 }

@@ -72,6 +72,7 @@ class FrameStore {
   size_t finish(size_t written, size_t count, bool reached_root);
 
   std::span<const uint64_t> addresses() const { return {addresses_, size_}; }
+  uint64_t sp_at(size_t index) const;
 
  private:
   size_t inner_count() const { return max_frames_ / 2; }

@@ -47,6 +47,9 @@ class Walker {
 
   Walk walk(const WalkRequest& request, AddressSpace& space);
 
+  // The stack pointer of one of the last walk's frames. The frame's variables lie from there up to its caller's.
+  uint64_t sp_at(size_t index) const { return store_.sp_at(index); }
+
  private:
   struct Workspace;
   class Pass;

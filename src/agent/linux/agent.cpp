@@ -11,6 +11,7 @@
 #include "agent/linux/spare_stack.h"
 #include "agent/linux/threads.h"
 #include "platform/clock.h"
+#include "platform/helper_thread.h"
 #include "platform/session_memory.h"
 #include "platform/text_buffer.h"
 
@@ -20,6 +21,8 @@ namespace {
 // Written while the process has one thread, except by yield_to_sandbox; a late reader makes one more system call.
 std::atomic<uint32_t> own_pid{0};
 std::atomic<bool> sandboxed{false};
+
+constinit platform::HelperThread helper_thread;
 
 // A copy, since servers write their status over their arguments.
 std::string_view keep_command(char** arguments) {
@@ -52,8 +55,8 @@ __attribute__((constructor)) void start(int /*count*/, char** arguments, char** 
   libc();
   const std::string_view address = adopt_environment(environment);
   void* memory = platform::attach_session_memory(address, sizeof(recorder::SharedSession));
-  if (memory != nullptr && recorder::prepare(*static_cast<recorder::SharedSession*>(memory)) && prepare_threads() &&
-      pthread_atfork(recorder::expect_process, nullptr, restart_in_child) == 0) {
+  if (memory != nullptr && recorder::prepare(static_cast<recorder::SharedSession*>(memory), helper_thread) &&
+      prepare_threads() && pthread_atfork(recorder::expect_process, nullptr, restart_in_child) == 0) {
     const SignalMask mask = platform::change_signal_mask(SIG_SETMASK, ~SignalMask{0});
     take_over_actions();
     own_pid.store(platform::process_id());

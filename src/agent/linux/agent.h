@@ -27,6 +27,7 @@ struct Mailbox;
 // For the thread itself and its handlers, which run with every signal blocked while they change it.
 struct ThreadState {
   recorder::Thread* recorded = nullptr;
+  bool has_ended = false;
   Mailbox* mailbox = nullptr;
   platform::StackBounds stack;
   platform::StackBounds interrupt_stack;  // The kernel's signal stack, unless empty.

@@ -8,9 +8,9 @@
 
 #include "agent/linux/held_signals.h"
 #include "agent/linux/masks.h"
-#include "agent/linux/restarts.h"
 #include "agent/linux/signal_stacks.h"
 #include "platform/clock.h"
+#include "platform/linux/restarts.h"
 #include "platform/modules.h"
 
 namespace strobo::agent {
@@ -142,7 +142,7 @@ void on_sampling_signal(int /*number*/, siginfo_t* info, void* raw_context) {
   const std::optional<platform::Interrupt> interrupt = platform::decode_interrupt(*info, context);
   if (interrupt && !is_sandboxed()) recorder::on_interrupt(*interrupt);
   if (ended_call_under_own_mask(*context)) this_thread.call_cut_short = true;
-  if (!is_sandboxed()) undo_unwanted_restart(*context);
+  if (!is_sandboxed()) platform::undo_unwanted_restart(*context);
   if (interrupt && !program_uses_sampling_signal.load()) return;
   serve_program(info, context, !interrupt, __builtin_return_address(0));
 }

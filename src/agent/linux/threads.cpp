@@ -1,7 +1,5 @@
 #include "agent/linux/threads.h"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -11,9 +9,9 @@
 #include "agent/linux/libc.h"
 #include "agent/linux/masks.h"
 #include "agent/linux/signal_stacks.h"
+#include "platform/hosting.h"
+#include "platform/library_thread.h"
 #include "platform/memory.h"
-
-extern "C" void* __libc_stack_end;
 
 namespace strobo::agent {
 namespace {
@@ -35,14 +33,18 @@ pthread_key_t end_key;
 std::atomic<uint32_t> starting_threads{0};
 std::atomic<uint32_t> living_threads{0};
 
+// A copy of the library uses this recorder, so threads are wanted even once the session is over.
+std::atomic<bool> serves_library{false};
+
 // The key's two values.
 char not_yet, last_round;
 
 // With every signal blocked. Returns the mask that takes the place of `kernel`.
-SignalMask begin(SignalMask kernel, std::optional<int64_t> held_since) {
+SignalMask begin(SignalMask kernel, std::optional<int64_t> held_since, bool is_new) {
   const SignalMask mask = to_program_mask(kernel);
   remember_program_stack();
-  this_thread.recorded = recorder::begin_thread(this_thread.stack, held_since);
+  const bool is_wanted = recorder::is_recording() || serves_library.load();
+  this_thread.recorded = is_wanted ? recorder::begin_thread({this_thread.stack, held_since, is_new}) : nullptr;
   if (this_thread.recorded != nullptr) {
     this_thread.interrupt_stack = recorder::interrupt_stack_of(*this_thread.recorded);
     living_threads.fetch_add(1);
@@ -53,8 +55,8 @@ SignalMask begin(SignalMask kernel, std::optional<int64_t> held_since) {
   return to_kernel_mask(mask);
 }
 
-void begin_new_thread() {
-  const SignalMask mask = begin(platform::change_signal_mask(SIG_SETMASK, ~SignalMask{0}), std::nullopt);
+void begin_new_thread(bool is_new = true) {
+  const SignalMask mask = begin(platform::change_signal_mask(SIG_SETMASK, ~SignalMask{0}), std::nullopt, is_new);
   starting_threads.fetch_sub(1);
   platform::change_signal_mask(SIG_SETMASK, mask);
 }
@@ -71,6 +73,7 @@ void end(void* round) {
   close_mailbox();
   recorder::end_thread(*this_thread.recorded);
   this_thread.recorded = nullptr;
+  this_thread.has_ended = true;
   this_thread.interrupt_stack = {};
   restore_program_stack();
 }
@@ -102,7 +105,7 @@ size_t stack_size_of(const pthread_attr_t* attributes) {
 
 // Null if the thread should start untouched. The helper finds it later, if this process is being recorded.
 Start* prepare_start(const pthread_attr_t* attributes, void* function, void* argument) {
-  if (!is_in_charge()) return nullptr;
+  if (!is_in_charge() || function == reinterpret_cast<void*>(&platform::LibraryThread::entry)) return nullptr;
   for (Start& start : starts) {
     if (start.taken.load(std::memory_order_relaxed) || start.taken.exchange(true, std::memory_order_acquire)) continue;
     sigset_t own_mask{};
@@ -125,19 +128,14 @@ void cancel(Start& start) {
 }  // namespace
 
 bool prepare_threads() {
-  // The kernel keeps other mappings at least this far below the main stack, whatever the limit.
-  constexpr rlim_t kLeastRoom = rlim_t{128} << 20;
-  rlimit limit{};
-  platform::sys(SYS_prlimit64, 0, RLIMIT_STACK, nullptr, &limit);
-  const uint64_t high = platform::round_up(reinterpret_cast<uint64_t>(__libc_stack_end), platform::kPageSize);
-  this_thread.stack = {high - std::min(limit.rlim_cur, kLeastRoom), high};
+  this_thread.stack = platform::main_stack();
   return pthread_key_create(&end_key, end) == 0;
 }
 
 SignalMask begin_only_thread(SignalMask mask, int64_t held_since) {
   starting_threads.store(0);
   living_threads.store(0);
-  return begin(mask, held_since);
+  return begin(mask, held_since, false);
 }
 
 // Its stack's size is not known, so the stack is read through the kernel.
@@ -145,6 +143,16 @@ void begin_library_thread() {
   if (this_thread.recorded != nullptr || !is_in_charge()) return;
   starting_threads.fetch_add(1);
   begin_new_thread();
+}
+
+void serve_library() { serves_library.store(true); }
+
+recorder::Thread* own_recorded_thread() {
+  if (this_thread.recorded == nullptr && !this_thread.has_ended && is_in_charge()) {
+    starting_threads.fetch_add(1);
+    begin_new_thread(false);
+  }
+  return this_thread.recorded;
 }
 
 bool threads_are_starting() { return starting_threads.load() != 0; }

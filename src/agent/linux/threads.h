@@ -26,4 +26,8 @@ bool threads_are_starting();
 // 0 if the thread has ended.
 platform::ThreadId id_of(pthread_t thread);
 
+// For a copy of libstrobo in the program. The second begins the calling thread if need be, and gives null if it cannot.
+void serve_library();
+recorder::Thread* own_recorded_thread();
+
 }  // namespace strobo::agent

@@ -13,8 +13,8 @@ namespace {
 
 using GetTime = int (*)(clockid_t, timespec*);
 
-// Written once, before any reader starts.
-GetTime vdso_get_time = nullptr;
+// A reader that finds none yet asks the kernel.
+std::atomic<GetTime> vdso_get_time{nullptr};
 
 template <typename Value>
 const Value* at(uint64_t address) {
@@ -44,11 +44,17 @@ void prepare_clock() { vdso_get_time = reinterpret_cast<GetTime>(find_vdso_funct
 
 int64_t now() {
   timespec time{};
-  if (vdso_get_time != nullptr) {
-    vdso_get_time(CLOCK_MONOTONIC, &time);
+  if (const GetTime get_time = vdso_get_time.load(std::memory_order_relaxed)) {
+    get_time(CLOCK_MONOTONIC, &time);
   } else {
     sys(SYS_clock_gettime, CLOCK_MONOTONIC, &time);
   }
+  return to_ns(time);
+}
+
+int64_t unix_time() {
+  timespec time{};
+  sys(SYS_clock_gettime, CLOCK_REALTIME, &time);
   return to_ns(time);
 }
 

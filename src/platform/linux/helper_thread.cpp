@@ -3,10 +3,9 @@
 
 #include <linux/futex.h>
 #include <sched.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 
 #include "platform/clock.h"
+#include "platform/linux/own_thread_start.h"
 #include "platform/linux/signals.h"
 #include "platform/linux/syscall.h"
 #include "platform/memory.h"
@@ -53,23 +52,11 @@ constexpr size_t kControlBlockSize = 4 * kPageSize;
 // For whoever starts the thread. A forked child takes over its parent's.
 char* thread_memory = nullptr;
 
-bool leave_shared_descriptors() {
-  constexpr unsigned kCloseRangeUnshare = 2;
-  if (sys(SYS_close_range, 0, ~0U, kCloseRangeUnshare) == 0) return true;
-  // Before Linux 5.9.
-  if (sys(SYS_unshare, CLONE_FILES) != 0) return false;
-  rlimit limit{};
-  sys(SYS_prlimit64, 0, RLIMIT_NOFILE, nullptr, &limit);
-  for (rlim_t descriptor = 0; descriptor < limit.rlim_cur; ++descriptor) sys(SYS_close, descriptor);
-  return true;
-}
-
 }  // namespace
 
 void HelperThread::run(HelperThread* self) {
   const bool has_descriptors = leave_shared_descriptors();
-  sys(SYS_prctl, PR_SET_NAME, "strobo");
-  sys(SYS_prctl, PR_SET_TIMERSLACK, kMicrosecond);
+  settle_in("strobo");
   self->main_(self->argument_, has_descriptors);
 }
 

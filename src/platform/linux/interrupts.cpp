@@ -1,4 +1,4 @@
-// By perf's task clock and POSIX CPU timers, both raising kSamplingSignal. SIGNAL-SAFE.
+// By perf's task clock and POSIX CPU timers, both raising sampling_signal(). SIGNAL-SAFE.
 #include "platform/interrupts.h"
 
 #include <fcntl.h>
@@ -24,12 +24,13 @@ constexpr Cookie kNoCookie = ~Cookie{0};
 std::atomic<int> chosen_descriptor{-1};
 std::array<std::atomic<Cookie>, UserClocks::kMaxClocks> clock_cookies;
 
-// Written once, before the helper starts.
+// Written once, before any thread is interrupted.
 KernelAction expected_action;
+std::atomic<int> chosen_signal{kSamplingSignal};
 
 KernelAction sampling_action() {
   KernelAction action = expected_action;
-  sys(SYS_rt_sigaction, kSamplingSignal, nullptr, &action, sizeof action.mask);
+  sys(SYS_rt_sigaction, sampling_signal(), nullptr, &action, sizeof action.mask);
   return action;
 }
 
@@ -59,6 +60,8 @@ Interrupt::Origin origin_of(const void* context) {
 }
 
 }  // namespace
+
+int sampling_signal() { return chosen_signal.load(std::memory_order_relaxed); }
 
 std::optional<Interrupt> decode_interrupt(const siginfo_t& info, const void* context) {
   using Cause = Interrupt::Cause;
@@ -96,24 +99,42 @@ void set_interrupt_stack(StackBounds stack) {
   sys(SYS_sigaltstack, &description, nullptr);
 }
 
-void expect_sampling_handler() { expected_action = sampling_action(); }
+StackBounds own_interrupt_stack() {
+  stack_t stack{};
+  sys(SYS_sigaltstack, nullptr, &stack);
+  const auto low = reinterpret_cast<uint64_t>(stack.ss_sp);
+  return (stack.ss_flags & SS_DISABLE) != 0 ? StackBounds{} : StackBounds{low, low + stack.ss_size};
+}
+
+InterruptsHeld::InterruptsHeld() : signal_(signal_bit(sampling_signal())) {
+  were_held_ = (change_signal_mask(SIG_BLOCK, signal_) & signal_) != 0;
+}
+
+InterruptsHeld::~InterruptsHeld() {
+  if (!were_held_) change_signal_mask(SIG_UNBLOCK, signal_);
+}
+
+void expect_sampling_handler(int signal) {
+  chosen_signal.store(signal);
+  expected_action = sampling_action();
+}
 
 // A library that was loaded with RTLD_DEEPBIND reaches the C library directly, and may reset every handler. The signal
 // is ignored for a moment when a program that ignores it starts another.
 bool keep_interrupts_ours() {
   const uint64_t handler = sampling_action().handler;
   if (handler == reinterpret_cast<uint64_t>(SIG_DFL)) {
-    sys(SYS_rt_sigaction, kSamplingSignal, &expected_action, nullptr, sizeof expected_action.mask);
+    sys(SYS_rt_sigaction, sampling_signal(), &expected_action, nullptr, sizeof expected_action.mask);
   }
   return handler == expected_action.handler || handler <= reinterpret_cast<uint64_t>(SIG_IGN);
 }
 
 void interrupt_thread(ThreadId thread, Cookie cookie) {
   siginfo_t info{};
-  info.si_signo = kSamplingSignal;
+  info.si_signo = sampling_signal();
   info.si_code = SI_QUEUE;
   info.si_value = marked(cookie);
-  sys(SYS_rt_tgsigqueueinfo, process_id(), thread, kSamplingSignal, &info);
+  sys(SYS_rt_tgsigqueueinfo, process_id(), thread, sampling_signal(), &info);
 }
 
 void nudge_thread(ThreadId thread) { interrupt_thread(thread, kNoCookie); }
@@ -121,7 +142,7 @@ void nudge_thread(ThreadId thread) { interrupt_thread(thread, kNoCookie); }
 bool CpuTimer::create(ThreadId thread, Cookie cookie) {
   sigevent event{};
   event.sigev_value = marked(cookie);
-  event.sigev_signo = kSamplingSignal;
+  event.sigev_signo = sampling_signal();
   event.sigev_notify = SIGEV_THREAD_ID;
   event._sigev_un._tid = thread;
   int id = -1;
@@ -130,9 +151,10 @@ bool CpuTimer::create(ThreadId thread, Cookie cookie) {
   return created;
 }
 
-void CpuTimer::start(int64_t first_ns, int64_t period_ns) const {
+bool CpuTimer::start(int64_t first_ns, int64_t period_ns) const {
   const itimerspec times{.it_interval = to_timespec(period_ns), .it_value = to_timespec(first_ns)};
-  if (const int id = id_.load(std::memory_order_relaxed); id >= 0) sys(SYS_timer_settime, id, 0, &times, nullptr);
+  const int id = id_.load(std::memory_order_relaxed);
+  return id >= 0 && sys(SYS_timer_settime, id, 0, &times, nullptr) == 0;
 }
 
 void CpuTimer::destroy() {
@@ -148,7 +170,7 @@ int first_clock_descriptor() {
 
 void UserClocks::reset() {
   first_descriptor_ = first_clock_descriptor();
-  capacity_ = std::clamp<int64_t>(descriptor_limit() - first_descriptor_, 0, kMaxClocks);
+  capacity_ = std::clamp<int64_t>(descriptor_limit() - first_descriptor_, 0, kMaxClocks - kSpareClocks);
 }
 
 int UserClocks::open(size_t index, ThreadId thread, Cookie cookie, int64_t first_ns) const {
@@ -160,9 +182,8 @@ int UserClocks::open(size_t index, ThreadId thread, Cookie cookie, int64_t first
   clock_cookies[index].store(cookie, std::memory_order_relaxed);
   const f_owner_ex owner{F_OWNER_TID, thread};
   if (result >= 0) result = sys(SYS_fcntl, descriptor, F_SETOWN_EX, &owner);
-  if (result >= 0) result = sys(SYS_fcntl, descriptor, F_SETSIG, kSamplingSignal);
+  if (result >= 0) result = sys(SYS_fcntl, descriptor, F_SETSIG, sampling_signal());
   if (result >= 0) result = sys(SYS_fcntl, descriptor, F_SETFL, O_ASYNC);
-  if (result >= 0) result = sys(SYS_ioctl, descriptor, PERF_EVENT_IOC_REFRESH, 1);
   if (result >= 0) return 0;
   close(index);
   return static_cast<int>(-result);
@@ -172,6 +193,8 @@ void UserClocks::repeat(size_t index, int64_t period_ns) const {
   sys(SYS_ioctl, first_descriptor_ + index, PERF_EVENT_IOC_PERIOD, &period_ns);
   sys(SYS_ioctl, first_descriptor_ + index, PERF_EVENT_IOC_ENABLE, 0);
 }
+
+void UserClocks::fire_once(size_t index) const { sys(SYS_ioctl, first_descriptor_ + index, PERF_EVENT_IOC_REFRESH, 1); }
 
 void UserClocks::close(size_t index) const { sys(SYS_close, first_descriptor_ + index); }
 

@@ -115,8 +115,6 @@ Finding examine_agent() {
 
 }  // namespace
 
-std::string_view platform_name() { return "linux-x86_64"; }
-
 std::optional<Obstacle> warm_up_user_clocks() {
   const long result = !is_filtered() || survives_opening_a_clock() ? open_task_clock(0, kSecond) : -EPERM;
   return result >= 0 ? std::nullopt : std::optional(explain_refusal(static_cast<int>(-result)));

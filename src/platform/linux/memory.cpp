@@ -45,6 +45,12 @@ void* reserve_pages(size_t size) {
   return reinterpret_cast<void*>(start);
 }
 
+void release_pages(void* start, size_t size) {
+  sys(SYS_munmap, static_cast<char*>(start) - kPageSize, size + kPageSize);
+}
+
+void keep_from_children(void* start, size_t size) { sys(SYS_madvise, start, size, MADV_WIPEONFORK); }
+
 void reset_pages(void* start, size_t size) {
   sys(SYS_mmap, start, size, PROT_READ | PROT_WRITE, kPrivate | MAP_FIXED, -1, 0);
   sys(SYS_madvise, start, size, MADV_NOHUGEPAGE);

@@ -114,7 +114,7 @@ void identify_file(const char* path, LoadedModule& module) {
 void find_program_file() {
   const char* link = "/proc/self/exe";
   // Where the loader was run by name, that link leads to it.
-  const bool run_by_loader = getauxval(AT_BASE) == 0;
+  const bool run_by_loader = getauxval(AT_BASE) == 0 && _r_debug.r_ldbase != 0;
   if (run_by_loader || sys(SYS_readlinkat, AT_FDCWD, link, program_path.data(), program_path.size() - 1) <= 0) {
     link = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
     const long folder_size = link[0] == '/' ? 0 : sys(SYS_getcwd, program_path.data(), program_path.size());
@@ -130,7 +130,7 @@ void find_program_file() {
 }  // namespace
 
 // The loader lists the modules that came with the program before any that a constructor has opened since, and lists
-// itself among the former.
+// itself among the former. A static program has no loader in the list, and is itself the first.
 void find_permanent_modules() {
   vdso_start = getauxval(AT_SYSINFO_EHDR);
   program_header_address = getauxval(AT_PHDR) / kPageSize * kPageSize;
@@ -138,12 +138,21 @@ void find_permanent_modules() {
   dl_iterate_phdr(
       [](dl_phdr_info* module, size_t, void*) {
         permanent_biases[permanent_count++] = module->dlpi_addr;
-        return static_cast<int>(module->dlpi_addr == _r_debug.r_ldbase || permanent_count == permanent_biases.size());
+        return static_cast<int>(module->dlpi_addr == _r_debug.r_ldbase || _r_debug.r_ldbase == 0 ||
+                                permanent_count == permanent_biases.size());
       },
       nullptr);
 }
 
 std::string_view executable_path() { return program_path.data(); }
+
+std::string_view impersonal_path(std::string_view path) {
+  for (const std::string_view folder : {"/usr/lib/", "/usr/lib64/", "/usr/bin/", "/lib/", "/lib64/", "/bin/"}) {
+    if (path.starts_with(folder) && path.find("/../") == std::string_view::npos) return path;
+  }
+  path.remove_prefix(path.rfind('/') + 1);
+  return path;
+}
 
 bool has_module_at(uint64_t address) {
   dl_find_object found{};

@@ -11,7 +11,11 @@
 namespace strobo::platform {
 
 // Ignored by default, so one that comes late or outlives `exec` does nothing. Debuggers pass it on silently.
+// The agent always uses this one.
 constexpr int kSamplingSignal = SIGURG;
+
+// The one in use: a host of the library may choose another.
+int sampling_signal();
 
 // The kernel's form of a signal set.
 using SignalMask = uint64_t;
@@ -44,8 +48,8 @@ struct KernelAction {
   SignalMask mask = 0;
 };
 
-// Tells keep_interrupts_ours() that the present handler is the right one.
-void expect_sampling_handler();
+// Makes `signal` the one in use, and tells keep_interrupts_ours() that its present handler is the right one.
+void expect_sampling_handler(int signal = kSamplingSignal);
 
 // Nothing if the signal is the program's own. `context` may be null for a signal that was waited for.
 std::optional<Interrupt> decode_interrupt(const siginfo_t& info, const void* context);

@@ -54,6 +54,13 @@ Observation parse_blocked(std::string_view text) {
   return seen;
 }
 
+bool waits_under_own_mask(const Observation& seen) {
+  const std::string_view call = seen.cause.data();
+  const auto has_argument = [&](size_t index) { return seen.arguments[index].value != 0; };
+  return call == "rt_sigtimedwait" || call == "rt_sigsuspend" || (call == "ppoll" && has_argument(3)) ||
+         (call.starts_with("epoll_pwait") && has_argument(4)) || (call == "pselect6" && has_argument(5));
+}
+
 }  // namespace
 
 bool ThreadInspector::open(bool has_descriptors) {
@@ -128,9 +135,12 @@ std::optional<ThreadName> ThreadInspector::name(ThreadId thread) {
   return name;
 }
 
-bool ThreadInspector::accepts_interrupts(ThreadId thread) {
+std::optional<bool> ThreadInspector::accepts_interrupts(ThreadId thread) {
+  const bool was_masked = waits_under_own_mask(observe(thread));
   const std::string_view blocked = status_value(read(thread, "status"), "\nSigBlk:");
-  return !blocked.empty() && (leading_number(blocked, 16) & kSamplingSignalBit) == 0;
+  if (blocked.empty()) return std::nullopt;
+  if ((leading_number(blocked, 16) & signal_bit(sampling_signal())) != 0) return false;
+  return was_masked || waits_under_own_mask(observe(thread)) ? std::nullopt : std::optional(true);
 }
 
 size_t ThreadInspector::count() const {

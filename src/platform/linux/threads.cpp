@@ -8,6 +8,29 @@
 
 #include "platform/linux/syscall.h"
 
+extern "C" void strobo_call_on_stack(void* argument, void (*function)(void*), uint64_t top);
+asm(R"(
+  .pushsection .text.strobo_call_on_stack, "ax", @progbits
+  .globl strobo_call_on_stack
+  .hidden strobo_call_on_stack
+  .type strobo_call_on_stack, @function
+strobo_call_on_stack:
+  .cfi_startproc
+  push %rbp
+  .cfi_def_cfa_offset 16
+  .cfi_offset %rbp, -16
+  mov %rsp, %rbp
+  .cfi_def_cfa_register %rbp
+  mov %rdx, %rsp
+  call *%rsi
+  leave
+  .cfi_def_cfa %rsp, 8
+  ret
+  .cfi_endproc
+  .size strobo_call_on_stack, . - strobo_call_on_stack
+  .popsection
+)");
+
 namespace strobo::platform {
 
 ThreadId own_thread_id() { return static_cast<ThreadId>(sys(SYS_gettid)); }
@@ -24,6 +47,10 @@ uint64_t own_voluntary_switches() {
   rusage usage{};
   sys(SYS_getrusage, RUSAGE_THREAD, &usage);
   return usage.ru_nvcsw;
+}
+
+void call_on_stack(StackBounds stack, void (*function)(void*), void* argument) {
+  strobo_call_on_stack(argument, function, stack.high);
 }
 
 void wait_while(const std::atomic<uint32_t>& word, uint32_t value, int64_t deadline) {

@@ -3,10 +3,13 @@
 
 #include <ucontext.h>
 
-namespace strobo::agent {
+namespace strobo::platform {
 
 // When a sample and a signal of the program's end a system call together, the kernel goes by the first handler, ours,
 // in deciding whether the call starts again. This lets the program's handler decide, as it would have.
 void undo_unwanted_restart(ucontext_t& context);
 
-}  // namespace strobo::agent
+// Makes a call that the kernel has wound back fail with EINTR, whatever is pending.
+void undo_restart(ucontext_t& context);
+
+}  // namespace strobo::platform

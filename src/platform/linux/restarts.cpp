@@ -1,5 +1,5 @@
 // SIGNAL-SAFE.
-#include "agent/linux/restarts.h"
+#include "platform/linux/restarts.h"
 
 #include <linux/futex.h>
 
@@ -8,12 +8,11 @@
 #include <bit>
 #include <cerrno>
 
-#include "agent/linux/masks.h"
+#include "platform/linux/signals.h"
 
-namespace strobo::agent {
+namespace strobo::platform {
 namespace {
 
-using platform::sys;
 constexpr greg_t kInstructionSize = 2;
 
 // The calls that honour SA_RESTART. Others that are wound back, such as clone, start again whatever the handler says.
@@ -35,25 +34,33 @@ bool honours_restart_flag(const greg_t* registers) {
 bool next_handler_interrupts(SignalMask blocked) {
   SignalMask pending = 0;
   sys(SYS_rt_sigpending, &pending, sizeof pending);
-  for (pending &= ~blocked & ~kSamplingSignalBit; pending != 0; pending &= pending - 1) {
-    platform::KernelAction action;
+  for (pending &= ~blocked & ~signal_bit(sampling_signal()); pending != 0; pending &= pending - 1) {
+    KernelAction action;
     sys(SYS_rt_sigaction, std::countr_zero(pending) + 1, nullptr, &action, sizeof action.mask);
     if (action.handler > reinterpret_cast<uint64_t>(SIG_IGN)) return (action.flags & SA_RESTART) == 0;
   }
   return false;
 }
 
+// `syscall` leaves its return address in rcx and the flags in r11.
+bool is_restarting(const greg_t* registers) {
+  return static_cast<uint64_t>(registers[REG_RCX]) - static_cast<uint64_t>(registers[REG_RIP]) == kInstructionSize &&
+         registers[REG_R11] == registers[REG_EFL] && honours_restart_flag(registers);
+}
+
 }  // namespace
 
-// `syscall` leaves its return address in rcx and the flags in r11.
-void undo_unwanted_restart(ucontext_t& context) {
+void undo_restart(ucontext_t& context) {
   greg_t* registers = context.uc_mcontext.gregs;
-  const bool wound_back =
-      static_cast<uint64_t>(registers[REG_RCX]) - static_cast<uint64_t>(registers[REG_RIP]) == kInstructionSize &&
-      registers[REG_R11] == registers[REG_EFL];
-  if (!wound_back || !honours_restart_flag(registers) || !next_handler_interrupts(bits_of(context.uc_sigmask))) return;
+  if (!is_restarting(registers)) return;
   registers[REG_RIP] += kInstructionSize;
   registers[REG_RAX] = -EINTR;
 }
 
-}  // namespace strobo::agent
+void undo_unwanted_restart(ucontext_t& context) {
+  if (is_restarting(context.uc_mcontext.gregs) && next_handler_interrupts(context.uc_sigmask.__val[0])) {
+    undo_restart(context);
+  }
+}
+
+}  // namespace strobo::platform

@@ -1,0 +1,25 @@
+// The agent as the host of the library. A copy that the program has linked finds this one, and passes its calls on.
+#include "agent/linux/agent.h"
+#include "agent/linux/threads.h"
+#include "library/host.h"
+#include "library/table.h"
+
+namespace strobo::library::host {
+
+bool start_recorder() { return agent::is_in_charge(); }
+
+bool choose_signal(int /*signal*/) { return true; }
+
+bool take_signal() { return true; }
+
+recorder::Thread* own_thread() { return agent::own_recorded_thread(); }
+
+void after_fork() {}
+
+}  // namespace strobo::library::host
+
+extern "C" STROBO_API const strobo::library::Table* strobo_agent_table(size_t size) {
+  if (!strobo::agent::is_in_charge()) return nullptr;
+  strobo::agent::serve_library();
+  return strobo::library::own_table(size);
+}

@@ -1,0 +1,36 @@
+# The working part, which the agent holds too.
+strobo_in_process_library(library
+  SOURCES backtrace.cpp blocks.cpp bursts.cpp crew.cpp definitions.cpp environment.cpp gather.cpp markers.cpp options.cpp
+          process.cpp profiler.cpp profiler_reading.cpp ring.cpp ring_file.cpp sampler.cpp save_request.cpp store.cpp
+          table.cpp track.cpp
+  LINKS strobo_recorder strobo_platform_library)
+set_source_files_properties(profiler.cpp PROPERTIES COMPILE_DEFINITIONS STROBO_VERSION="${PROJECT_VERSION}")
+
+add_library(strobo_entry OBJECT api.cpp standalone.cpp)
+strobo_own_code(strobo_entry)
+strobo_in_process(strobo_entry)
+
+set(objects)
+foreach(part entry library recorder unwind platform_library platform format)
+  list(APPEND objects $<TARGET_OBJECTS:strobo_${part}>)
+endforeach()
+
+add_library(strobo_shared SHARED ${objects})
+add_library(strobo_static STATIC ${objects})
+foreach(kind shared static)
+  add_library(strobo::${kind} ALIAS strobo_${kind})
+  target_include_directories(strobo_${kind} INTERFACE ${PROJECT_SOURCE_DIR}/include)
+  strobo_sanitize(strobo_${kind})
+  # Linked as C, so that a need for the C++ runtime is an error.
+  set_target_properties(strobo_${kind} PROPERTIES OUTPUT_NAME strobo LINKER_LANGUAGE C
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+                        ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+endforeach()
+
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(strobo_shared PROPERTIES SOVERSION 1 LINK_DEPENDS ${exports})
+# A late signal or a thread's end may still call it, so it is never unloaded.
+target_link_options(strobo_shared PRIVATE LINKER:-z,now,-z,nodelete,--gc-sections,--as-needed,--version-script=${exports})
+if(NOT STROBO_SANITIZE AND NOT STROBO_FUZZ)
+  target_link_options(strobo_shared PRIVATE LINKER:-z,defs)
+endif()

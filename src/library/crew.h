@@ -1,0 +1,81 @@
+// The two threads behind a running profiler, sampler or gather.
+//
+// The worker has descriptors of its own, so the program can neither see nor close them. The courier shares the
+// program's: it runs the callbacks, and outlives the worker in case the program's own threads have all ended.
+#pragma once
+
+#include <strobo/strobo.h>
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+
+#include "platform/library_thread.h"
+
+namespace strobo::library {
+
+// `run` frees it.
+struct Callback {
+  void (*run)(Callback*) = nullptr;
+  Callback* next = nullptr;
+};
+
+// A call of a strobo_done.
+struct Outcome : Callback {
+  Outcome(strobo_done function, void* its_context);
+
+  strobo_done done;
+  void* context;
+  strobo_status status = STROBO_OK;
+  strobo_error error{};
+};
+
+class Crew {
+ public:
+  using Work = void (*)(void* argument, Crew& crew, bool has_descriptors);
+
+  Crew(const char* name, Work work, void* argument);
+
+  // For the worker.
+  void call_back(Callback& callback);
+
+ private:
+  friend class Crews;
+
+  void labour(bool has_descriptors);
+  void deliver();
+  void release();
+
+  platform::LibraryThread worker_;
+  platform::LibraryThread courier_{"strobo:courier", platform::LibraryThread::Role::kCallbacks};
+  Work work_;
+  void* argument_;
+  Crew* earlier_ = nullptr;  // For its Crews.
+
+  // Each is set once, in this order, and followed by a ring of the doorbell in OwnThreads.
+  std::atomic<bool> is_launched_{false}, has_worked_{false}, has_delivered_{false};
+  std::atomic<Callback*> callbacks_{nullptr};  // Newest first. The worker adds, and the courier takes all.
+  std::atomic<int> holders_{2};                // The courier, and its Crews.
+};
+
+// An object's crew, and its earlier ones while they still have callbacks to run. For one thread at a time.
+class Crews {
+ public:
+  Crews() = default;
+  Crews(const Crews&) = delete;
+  Crews& operator=(const Crews&) = delete;
+  ~Crews();
+
+  // The worker has copies of `descriptors`, which are in rising order.
+  bool start(const char* name, Crew::Work work, void* argument, std::span<const intptr_t> descriptors = {});
+
+  void await_worker() const;
+  void await_callbacks() const;  // Apart from those that wait for the caller to return.
+
+  void forget() { latest_ = nullptr; }
+
+ private:
+  Crew* latest_ = nullptr;
+};
+
+}  // namespace strobo::library

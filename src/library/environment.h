@@ -1,0 +1,17 @@
+// The profiler that STROBO_* variables ask for: started when the library is loaded, and saved at exit.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace strobo::library {
+
+// Only the first call does anything. A variable that is wrong gets one line on the standard error, and no profiler.
+void start_from_environment();
+
+// As the command line takes them: "100us", "0.5ms", "2 s"; "512k", "32MB".
+std::optional<int64_t> parse_duration(std::string_view text);
+std::optional<int64_t> parse_size(std::string_view text);
+
+}  // namespace strobo::library

@@ -1,0 +1,34 @@
+// A profiler's options, checked and copied.
+#pragma once
+
+#include <strobo/strobo.h>
+
+#include <array>
+#include <string_view>
+
+#include "library/error.h"
+#include "recorder/output.h"
+#include "recorder/settings.h"
+#include "recorder/vocabulary.h"
+
+namespace strobo::library {
+
+// The longest wait that any option may ask for: a year.
+constexpr int64_t kLongestWait = int64_t{365} * 24 * 3600 * platform::kSecond;
+
+struct Options {
+  recorder::Settings settings;
+  recorder::Features features = recorder::kUsualFeatures;
+  uint64_t ring_bytes = 0;
+  int64_t save_gap_ns = 0;
+  std::array<char, platform::kMaxPathSize> ring_file{};  // Absolute, or empty.
+  std::array<char, recorder::Vocabulary::kCapacity*(recorder::Vocabulary::kLongestName + 1)> feature_names{};
+
+  strobo_status read(const strobo_profiler_options& given, Error error);
+  bool is_private() const { return (features & recorder::feature_bit(STROBO_FEATURE_PRIVACY)) != 0; }
+};
+
+// Without the blanks, no-break spaces and byte order marks that typing and pasting leave around it.
+std::string_view trimmed(std::string_view text);
+
+}  // namespace strobo::library

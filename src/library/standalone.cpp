@@ -1,0 +1,69 @@
+// The library as its own host, in a process with no agent.
+#include <optional>
+
+#include "library/host.h"
+#include "platform/hosting.h"
+#include "platform/interrupts.h"
+#include "platform/library_thread.h"
+#include "platform/own_handler.h"
+
+namespace strobo::library::host {
+namespace {
+
+constinit platform::LibraryThread helper_thread("strobo:helper");
+bool has_signal = false;  // Under the library's lock.
+
+struct Registration {
+  recorder::Thread* thread = nullptr;
+  bool is_barred = false;  // It has ended; or it is registering, and `malloc` may annotate.
+  platform::StackBounds stack;
+};
+constinit thread_local Registration own __attribute__((tls_model("initial-exec")));
+
+void begin() {
+  const platform::Undisturbed undisturbed;
+  const platform::InterruptsHeld held;
+  own.thread = recorder::begin_thread({.stack = own.stack, .blocks_interrupts = held.by_program_too()});
+}
+
+void end() {
+  const platform::Undisturbed undisturbed;
+  const platform::InterruptsHeld held;
+  if (own.thread != nullptr) recorder::end_thread(*own.thread);
+  own = {.is_barred = true};
+}
+
+}  // namespace
+
+bool start_recorder() {
+  if (!recorder::prepare(nullptr, helper_thread)) return false;
+  recorder::start({});
+  return platform::on_thread_end(end);
+}
+
+bool choose_signal(int signal) {
+  if (!has_signal) platform::choose_interrupt_signal(signal);
+  return signal == platform::interrupt_signal();
+}
+
+bool take_signal() { return has_signal = platform::install_interrupt_handler(recorder::on_interrupt); }
+
+recorder::Thread* own_thread() {
+  if (own.thread != nullptr || own.is_barred) return own.thread;
+  own.is_barred = true;
+  own.stack = platform::own_stack();
+  platform::watch_own_end();
+  begin();
+  own.is_barred = false;
+  return own.thread;
+}
+
+void after_fork() {
+  {
+    const platform::InterruptsHeld held;
+    recorder::restart_after_fork(own.thread);
+  }
+  if (own.thread != nullptr) begin();
+}
+
+}  // namespace strobo::library::host

@@ -1,0 +1,42 @@
+// What the library needs to know of, and arrange with, the program that hosts it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "platform/threads.h"
+
+namespace strobo::platform {
+
+// As format::Session names it.
+std::string_view platform_name();
+
+// The program's arguments, each ended by a zero, as far as they fit. It opens a descriptor for a moment.
+std::string_view read_command(std::span<char> buffer);
+
+// Null if it is not set, or the program is setuid or otherwise privileged.
+const char* trusted_variable(const char* name);
+
+// The first definition that the loader finds, in any module.
+void* find_exported(const char* name);
+
+// Makes `dlclose` leave this copy of the library where it is.
+void stay_loaded();
+
+StackBounds main_stack();
+
+// Empty if unknown.
+StackBounds own_stack();
+
+// Each takes one function, once. `at_end` runs on every thread that has called watch_own_end(), after the program's own
+// destructors of thread-local data.
+bool on_thread_end(void (*at_end)());
+void watch_own_end();
+bool on_fork(void (*in_child)());
+
+// Stores the calling function's registers by their DWARF numbers, and returns a bit for each.
+extern "C" __attribute__((visibility("hidden"))) uint32_t strobo_read_own_registers(uint64_t* values);
+
+}  // namespace strobo::platform

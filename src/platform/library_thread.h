@@ -1,0 +1,72 @@
+// The library's threads. The C library knows of them, so they may allocate, and they change their user when the program
+// does.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+
+#include "platform/own_thread.h"
+
+namespace strobo::platform {
+
+class LibraryThread final : public OwnThread {
+ public:
+  enum class Role : uint8_t {
+    kApart,      // It has descriptors of its own, so the program can neither see nor close them.
+    kCallbacks,  // It runs the program's code, and shares its descriptors. Nobody joins it.
+  };
+
+  constexpr explicit LibraryThread(const char* name, Role role = Role::kApart) : name_(name), role_(role) {}
+
+  // The thread will have copies of these, under the same numbers. They are in rising order.
+  void pass_descriptors(std::span<const intptr_t> descriptors) { passed_ = descriptors; }
+
+  // Returns once the thread has its descriptors and its id is known.
+  bool start(Main main, void* argument) override;
+  void join() override;
+  void forget() override { handle_ = 0; }
+  ThreadId id() const { return id_; }
+
+  // What each such thread starts in, for the agent to know them by.
+  static void* entry(void* self);
+
+ private:
+  const char* name_;
+  Role role_;
+  std::span<const intptr_t> passed_;
+  Main main_ = nullptr;
+  void* argument_ = nullptr;
+  uintptr_t handle_ = 0;
+  std::atomic<uint32_t> id_{0};  // Written by the thread, after its last look at the rest.
+};
+
+// Does what the C library does when a program's last thread ends.
+[[noreturn]] void exit_as_last_thread();
+
+// Keeps the calling thread's `errno`, and keeps the thread from being cancelled.
+class Uncancelled {
+ public:
+  Uncancelled();
+  ~Uncancelled();
+  Uncancelled(const Uncancelled&) = delete;
+  Uncancelled& operator=(const Uncancelled&) = delete;
+
+ private:
+  int error_;
+  int before_ = 0;
+};
+
+// Also holds the program's signals back, for the holder of a lock: a handler may call `exit`, which takes it too.
+class Undisturbed : Uncancelled {
+ public:
+  Undisturbed();
+  ~Undisturbed();
+  Undisturbed(const Undisturbed&) = delete;
+  Undisturbed& operator=(const Undisturbed&) = delete;
+
+ private:
+  uint64_t added_;
+};
+
+}  // namespace strobo::platform

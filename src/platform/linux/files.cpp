@@ -1,0 +1,158 @@
+#include "platform/files.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "platform/clock.h"
+#include "platform/linux/signals.h"
+#include "platform/text_buffer.h"
+
+namespace strobo::platform {
+namespace {
+
+using Path = std::array<char, kMaxPathSize + 64>;
+constexpr int kCreateNew = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+constexpr mode_t kPrivate = 0600;
+
+// A failed write raises one of these on the writing thread.
+class WriteSignalsHeld {
+ public:
+  WriteSignalsHeld() : before_(change_signal_mask(SIG_BLOCK, kSignals)) {
+    sys(SYS_rt_sigpending, &pending_, sizeof pending_);
+  }
+  WriteSignalsHeld(const WriteSignalsHeld&) = delete;
+  WriteSignalsHeld& operator=(const WriteSignalsHeld&) = delete;
+  ~WriteSignalsHeld() { change_signal_mask(SIG_UNBLOCK, kSignals & ~before_); }
+
+  int swallow(int error) const {
+    const SignalMask raised = signal_bit(error == EPIPE ? SIGPIPE : SIGXFSZ) & ~pending_;
+    const timespec no_wait{};
+    if (error == EPIPE || error == EFBIG) sys(SYS_rt_sigtimedwait, &raised, nullptr, &no_wait, sizeof raised);
+    return error;
+  }
+
+ private:
+  static constexpr SignalMask kSignals = signal_bit(SIGPIPE) | signal_bit(SIGXFSZ);
+  SignalMask before_;
+  SignalMask pending_ = 0;
+};
+
+int write_and_close(int file, std::span<const uint8_t> bytes) {
+  if (file < 0) return errno;
+  const int error = write_all(file, bytes);
+  return close(file) != 0 && error == 0 ? errno : error;
+}
+
+}  // namespace
+
+const char* describe_error(int error) {
+  const char* text = strerrordesc_np(error);
+  return text != nullptr ? text : "Unknown error";
+}
+
+int write_all(Descriptor descriptor, std::span<const uint8_t> bytes) {
+  const WriteSignalsHeld held;
+  while (!bytes.empty()) {
+    const ssize_t written = write(static_cast<int>(descriptor), bytes.data(), bytes.size());
+    if (written >= 0) {
+      bytes = bytes.subspan(written);
+    } else if (errno == EAGAIN && (fcntl(static_cast<int>(descriptor), F_GETFL) & O_NONBLOCK) != 0) {
+      pollfd stream{.fd = static_cast<int>(descriptor), .events = POLLOUT};
+      poll(&stream, 1, -1);
+    } else if (errno != EINTR) {
+      return held.swallow(errno);
+    }
+  }
+  return 0;
+}
+
+int replace_file(const char* path, std::span<const uint8_t> bytes) {
+  if (struct stat status{}; lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+    // Without O_NONBLOCK, a pipe that nobody reads would hold the caller for ever.
+    return write_and_close(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK | O_CLOEXEC, kPrivate), bytes);
+  }
+  std::string_view folder = path;
+  folder.remove_suffix(folder.size() - (folder.rfind('/') + 1));
+  Path temporary{};
+  TextBuffer(temporary).add(folder).add(".strobo-").add(own_thread_id()).add("-").add(now(), 16);
+  const int file = open(temporary.data(), kCreateNew, kPrivate);
+  if (file < 0) return errno;
+  int error = write_and_close(file, bytes);
+  if (error == 0 && rename(temporary.data(), path) != 0) error = errno;
+  if (error != 0) unlink(temporary.data());
+  return error;
+}
+
+void move_aside_if_newer(const char* path, int64_t unix_time, const char* suffix) {
+  struct stat status{};
+  if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || to_ns(status.st_mtim) < unix_time) return;
+  Path aside{};
+  rename(path, TextBuffer(aside).add(path).add(suffix).c_str());
+}
+
+bool make_absolute(const char* path, std::span<char> out) {
+  Path folder{};
+  const bool is_relative = path[0] != '/' && getcwd(folder.data(), folder.size()) != nullptr;
+  return TextBuffer(out).add(folder.data()).add(is_relative ? "/" : "").add(path).view().size() + 1 < out.size();
+}
+
+int create_exclusive_file(const char* path, Descriptor& file) {
+  if (const int earlier = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC); earlier >= 0) {
+    const bool is_in_use = flock(earlier, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(earlier);
+    if (is_in_use) return EBUSY;
+    move_aside_if_newer(path, 0, ".old");
+  }
+  file = open(path, kCreateNew, kPrivate);
+  if (file < 0) return errno;
+  flock(static_cast<int>(file), LOCK_EX | LOCK_NB);
+  return 0;
+}
+
+int write_at(Descriptor file, uint64_t offset, std::span<const uint8_t> bytes) {
+  return lseek(static_cast<int>(file), static_cast<off_t>(offset), SEEK_SET) < 0 ? errno : write_all(file, bytes);
+}
+
+int resize_file(Descriptor file, uint64_t size) {
+  return ftruncate(static_cast<int>(file), static_cast<off_t>(size)) == 0 ? 0 : errno;
+}
+
+void close_descriptor(Descriptor descriptor) { close(static_cast<int>(descriptor)); }
+
+bool is_open(Descriptor descriptor) {
+  return descriptor >= 0 && descriptor <= INT32_MAX && fcntl(static_cast<int>(descriptor), F_GETFD) >= 0;
+}
+
+size_t wait_for_stream(std::span<const Descriptor> streams, size_t first, int64_t deadline) {
+  std::array<pollfd, kMaxStreams> waits{};
+  for (size_t i = 0; i < streams.size(); ++i) waits[i] = {.fd = static_cast<int>(streams[i]), .events = POLLIN};
+  for (int64_t left = 0; (left = deadline - now()) > 0;) {
+    const auto milliseconds = static_cast<int>(std::min(left, kSecond) / kMillisecond + 1);
+    if (poll(waits.data(), streams.size(), milliseconds) < 0 && errno != EINTR) break;
+    for (size_t i = first; i < first + streams.size(); ++i) {
+      if (waits[i % streams.size()].revents != 0) return i % streams.size();
+    }
+  }
+  return streams.size();
+}
+
+size_t read_some(Descriptor stream, std::span<uint8_t> bytes) {
+  return std::max<ssize_t>(TEMP_FAILURE_RETRY(read(static_cast<int>(stream), bytes.data(), bytes.size())), 0);
+}
+
+void complain(const char* message) {
+  std::array<char, 512> line{};
+  const std::string_view text = TextBuffer(line).add("strobo: ").add(message).add("\n").view();
+  write_all(STDERR_FILENO, {reinterpret_cast<const uint8_t*>(text.data()), text.size()});
+}
+
+}  // namespace strobo::platform

@@ -1,0 +1,125 @@
+#include "platform/hosting.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "platform/linux/syscall.h"
+#include "platform/memory.h"
+
+extern "C" void* __libc_stack_end;
+
+// A static program need not take these.
+#pragma weak dlopen
+#pragma weak dlsym
+
+asm(R"(
+  .pushsection .text.strobo_read_own_registers, "ax", @progbits
+  .globl strobo_read_own_registers
+  .hidden strobo_read_own_registers
+  .type strobo_read_own_registers, @function
+strobo_read_own_registers:
+  .cfi_startproc
+  mov %rbx, 3*8(%rdi)
+  mov %rbp, 6*8(%rdi)
+  lea 8(%rsp), %rax
+  mov %rax, 7*8(%rdi)
+  mov %r12, 12*8(%rdi)
+  mov %r13, 13*8(%rdi)
+  mov %r14, 14*8(%rdi)
+  mov %r15, 15*8(%rdi)
+  mov (%rsp), %rax
+  mov %rax, 16*8(%rdi)
+  mov $0x1f0c8, %eax
+  ret
+  .cfi_endproc
+  .size strobo_read_own_registers, . - strobo_read_own_registers
+  .popsection
+)");
+
+namespace strobo::platform {
+namespace {
+
+// Written once, before any thread is watched.
+pthread_key_t end_key;
+void (*thread_ends)() = nullptr;
+char not_yet, last_round;  // The key's two values.
+
+void end_round(void* round) {
+  if (round == &not_yet) {
+    pthread_setspecific(end_key, &last_round);
+  } else {
+    thread_ends();
+  }
+}
+
+}  // namespace
+
+std::string_view platform_name() { return "linux-x86_64"; }
+
+std::string_view read_command(std::span<char> buffer) {
+  const int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+  if (file < 0) return {};
+  const ssize_t size = read(file, buffer.data(), buffer.size());
+  close(file);
+  if (size <= 0) return {};
+  buffer[size - 1] = '\0';
+  return {buffer.data(), static_cast<size_t>(size)};
+}
+
+const char* trusted_variable(const char* name) { return secure_getenv(name); }
+
+void* find_exported(const char* name) {
+  if (&dlsym == nullptr) return nullptr;
+  void* found = dlsym(RTLD_DEFAULT, name);
+  if (found == nullptr) dlsym(RTLD_DEFAULT, "dlsym");  // Success clears what the program's `dlerror` would find.
+  return found;
+}
+
+void stay_loaded() {
+  static std::atomic<bool> is_done{false};
+  dl_find_object found{};
+  if (&dlopen == nullptr || is_done.exchange(true) || _dl_find_object(&is_done, &found) != 0) return;
+  if (const char* path = found.dlfo_link_map->l_name; path[0] != '\0') {
+    dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  }
+}
+
+StackBounds main_stack() {
+  // The kernel keeps other mappings at least this far below the main stack, whatever the limit.
+  constexpr rlim_t kLeastRoom = rlim_t{128} << 20;
+  rlimit limit{};
+  sys(SYS_prlimit64, 0, RLIMIT_STACK, nullptr, &limit);
+  const uint64_t high = round_up(reinterpret_cast<uint64_t>(__libc_stack_end), kPageSize);
+  return {high - std::min(limit.rlim_cur, kLeastRoom), high};
+}
+
+// For the main thread the C library would open a file.
+StackBounds own_stack() {
+  const auto here = reinterpret_cast<uint64_t>(__builtin_frame_address(0));
+  if (const StackBounds main = main_stack(); main.contains(here)) return main;
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
+  void* low = nullptr;
+  size_t size = 0;
+  pthread_attr_getstack(&attributes, &low, &size);
+  pthread_attr_destroy(&attributes);
+  return {reinterpret_cast<uint64_t>(low), reinterpret_cast<uint64_t>(low) + size};
+}
+
+bool on_thread_end(void (*at_end)()) {
+  thread_ends = at_end;
+  return pthread_key_create(&end_key, end_round) == 0;
+}
+
+void watch_own_end() { pthread_setspecific(end_key, &not_yet); }
+
+bool on_fork(void (*in_child)()) { return pthread_atfork(nullptr, nullptr, in_child) == 0; }
+
+}  // namespace strobo::platform

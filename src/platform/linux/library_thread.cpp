@@ -1,0 +1,77 @@
+#include "platform/library_thread.h"
+
+#include <pthread.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+#include "platform/clock.h"
+#include "platform/linux/own_thread_start.h"
+#include "platform/linux/signals.h"
+
+namespace strobo::platform {
+namespace {
+
+// The C library cancels threads and changes their user with these two.
+constexpr SignalMask kLibcSignals = signal_bit(32) | signal_bit(33);
+constexpr SignalMask kFaults = signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGFPE) | signal_bit(SIGILL);
+
+}  // namespace
+
+void* LibraryThread::entry(void* self) {
+  auto& thread = *static_cast<LibraryThread*>(self);
+  const Main main = thread.main_;
+  void* argument = thread.argument_;
+  const bool has_descriptors = thread.role_ == Role::kApart && leave_shared_descriptors(thread.passed_);
+  if (thread.role_ == Role::kCallbacks) change_signal_mask(SIG_UNBLOCK, kFaults);
+  settle_in(thread.name_);
+  thread.id_.store(own_thread_id());
+  wake_all(thread.id_);
+  main(argument, has_descriptors);
+  return nullptr;
+}
+
+bool LibraryThread::start(Main main, void* argument) {
+  main_ = main;
+  argument_ = argument;
+  id_.store(0);
+  pthread_t handle{};
+  const SignalMask before = change_signal_mask(SIG_SETMASK, ~kLibcSignals);
+  const int error = pthread_create(&handle, nullptr, entry, this);
+  change_signal_mask(SIG_SETMASK, before);
+  if (error != 0) return false;
+  if (role_ == Role::kCallbacks) {
+    pthread_detach(handle);
+  } else {
+    handle_ = handle;
+  }
+  while (id_.load() == 0) wait_while(id_, 0, kNever);
+  return true;
+}
+
+void LibraryThread::join() {
+  if (handle_ != 0) pthread_join(handle_, nullptr);
+  handle_ = 0;
+}
+
+void exit_as_last_thread() {
+  change_signal_mask(SIG_SETMASK, 0);
+  exit(0);
+}
+
+Uncancelled::Uncancelled() : error_(errno) { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
+
+Uncancelled::~Uncancelled() {
+  pthread_setcancelstate(before_, nullptr);
+  errno = error_;
+}
+
+// Under the agent, SIGSTKFLT stands for the sampling signal.
+Undisturbed::Undisturbed()
+    : added_(~(kLibcSignals | kFaults | signal_bit(SIGSYS) | signal_bit(SIGSTKFLT) | signal_bit(sampling_signal()))) {
+  added_ &= ~change_signal_mask(SIG_BLOCK, added_);
+}
+
+Undisturbed::~Undisturbed() { change_signal_mask(SIG_UNBLOCK, added_); }
+
+}  // namespace strobo::platform

@@ -1,0 +1,102 @@
+// SIGNAL-SAFE, as far as on_library_signal reaches.
+#include "platform/own_handler.h"
+
+#include <strings.h>
+#include <ucontext.h>
+
+#include <cstring>
+#include <utility>
+
+#include "platform/linux/restarts.h"
+#include "platform/linux/signals.h"
+#include "platform/text_buffer.h"
+
+// ThreadSanitizer holds back the signals of a handler that `sigaction` has installed, until their stack has gone.
+extern "C" int __sigaction(int number, const struct sigaction* action, struct sigaction* old) noexcept;
+
+namespace strobo::platform {
+namespace {
+
+// Written before the handler is installed.
+void (*take_interrupt)(const Interrupt&) = nullptr;
+KernelAction earlier;
+std::atomic<bool> earlier_is_spent{false};
+
+void end_process_by(int number) {
+  const KernelAction by_default;
+  sys(SYS_rt_sigaction, number, &by_default, nullptr, sizeof by_default.mask);
+  sys(SYS_tgkill, process_id(), own_thread_id(), number);
+}
+
+// Does what the kernel would have done.
+void pass_on(int number, siginfo_t* info, ucontext_t* context) {
+  // The earlier handler may in turn pass it on to this one. The kernel zeroes the unused end of `info`.
+  uint8_t& was_here = reinterpret_cast<uint8_t*>(info)[sizeof *info - 1];
+  if (std::exchange(was_here, 1) != 0 || earlier.handler == reinterpret_cast<uint64_t>(SIG_IGN)) return;
+  if (earlier.handler == 0 || ((earlier.flags & SA_RESETHAND) != 0 && earlier_is_spent.exchange(true))) {
+    if (number != SIGURG && number != SIGWINCH) end_process_by(number);
+    return;
+  }
+  if ((earlier.flags & SA_RESTART) == 0) undo_restart(*context);
+  const SignalMask own = (earlier.flags & SA_NODEFER) != 0 ? 0 : signal_bit(number);
+  change_signal_mask(SIG_SETMASK, context->uc_sigmask.__val[0] | earlier.mask | own);
+  reinterpret_cast<void (*)(int, siginfo_t*, void*)>(earlier.handler)(number, info, context);
+}
+
+}  // namespace
+
+void on_library_signal(int number, siginfo_t* info, void* raw_context) {
+  auto* context = static_cast<ucontext_t*>(raw_context);
+  const std::optional<Interrupt> interrupt = decode_interrupt(*info, context);
+  if (interrupt) take_interrupt(*interrupt);
+  undo_unwanted_restart(*context);
+  if (!interrupt) pass_on(number, info, context);
+}
+
+bool can_carry_interrupts(int signal) {
+  for (const int usable : {SIGURG, SIGWINCH, SIGPROF, SIGVTALRM, SIGALRM, SIGUSR1, SIGUSR2, SIGSTKFLT, SIGPWR}) {
+    if (signal == usable) return true;
+  }
+  return signal >= SIGRTMIN && signal <= SIGRTMAX;
+}
+
+int signal_named(std::string_view name) {
+  const auto take = [&](std::string_view word) {
+    const bool found = name.size() >= word.size() && strncasecmp(name.data(), word.data(), word.size()) == 0;
+    name.remove_prefix(found ? word.size() : 0);
+    return found;
+  };
+  take("SIG");
+  for (int number = 1; number < NSIG; ++number) {
+    const char* known = sigabbrev_np(number);
+    if (known != nullptr && name.size() == strlen(known) && take(known)) return number;
+  }
+  const int base = take("RTMIN") ? SIGRTMIN : take("RTMAX") ? SIGRTMAX : 0;
+  if (base != 0 && name.empty()) return base;
+  const int sign = base == 0 || take("+") ? 1 : take("-") ? -1 : 0;
+  const bool is_number = !name.empty() && name.size() <= 2 && name.find_first_not_of("0123456789") == name.npos;
+  return is_number && sign != 0 ? base + sign * static_cast<int>(leading_number(name)) : -1;
+}
+
+int interrupt_signal() { return sampling_signal(); }
+
+void choose_interrupt_signal(int signal) { expect_sampling_handler(signal); }
+
+bool install_interrupt_handler(void (*on_interrupt)(const Interrupt&)) {
+  const int signal = sampling_signal();
+  KernelAction present;
+  sys(SYS_rt_sigaction, signal, nullptr, &present, sizeof present.mask);
+  if (present.handler == reinterpret_cast<uint64_t>(on_library_signal)) return true;
+  take_interrupt = on_interrupt;
+  earlier = present;
+  earlier_is_spent.store(false);
+  struct sigaction action{};
+  action.sa_sigaction = on_library_signal;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+  action.sa_mask.__val[0] = ~SignalMask{0};
+  if (__sigaction(signal, &action, nullptr) != 0) return false;
+  expect_sampling_handler(signal);
+  return true;
+}
+
+}  // namespace strobo::platform

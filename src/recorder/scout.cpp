@@ -1,0 +1,65 @@
+// SIGNAL-SAFE.
+#include "recorder/scout.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "platform/helper_thread.h"
+#include "recorder/thread_lifecycle.h"
+
+namespace strobo::recorder {
+
+void Scout::search() {
+  const OwnThreads::Ids library = core_.own_threads.ids();
+  const size_t own = 1 + library.size() - std::ranges::count(library, 0);
+  const size_t count = inspector_.count();
+  if (count == own + 1) notice_end_of_program();
+  if (count != own + steward_.thread_count()) search_thoroughly();
+}
+
+void Scout::search_thoroughly() {
+  const int64_t born_after = std::exchange(listed_at_, platform::now());
+  const OwnThreads::Ids library = core_.own_threads.ids();
+  const platform::ThreadId own_id = platform::own_thread_id();
+  for (const platform::ThreadId id : inspector_.list(listing_)) {
+    if (id == own_id || core_.threads.find(id) != nullptr || std::ranges::count(library, id) != 0) continue;
+    // Under an agent the main thread announces itself. One that has ended stays in the list.
+    if (static_cast<uint32_t>(id) == core_.pid && (core_.has_agent() || inspector_.main_thread_exit_status())) continue;
+    adopt(id, born_after);
+  }
+}
+
+void Scout::adopt(platform::ThreadId id, int64_t born_after) {
+  const std::optional<platform::ThreadName> name = inspector_.name(id);
+  const std::optional<int64_t> cpu = platform::cpu_time(id);
+  if (!cpu || !name || name->view().starts_with(platform::kOwnThreadPrefix)) return;
+  Thread* thread = nullptr;
+  {
+    const platform::Lock lock(core_.membership);
+    const Core::Leaver& leaver = core_.leavers[id % core_.leavers.size()];
+    if (core_.threads.find(id) != nullptr || (leaver.id == id && platform::now() - leaver.left_at < platform::kSecond))
+      return;
+    thread = enrol_thread(core_, {.id = id, .name = *name, .discovered = true, .cpu_accounted = *cpu});
+  }
+  if (thread != nullptr) steward_.adopt(*thread, *cpu, std::min(*cpu, platform::now() - born_after));
+}
+
+// Strobo's threads must not keep the process alive once the program's have all ended. The library's are listed before
+// the count and seen alive after it, so they were among those counted.
+void Scout::notice_end_of_program() {
+  const std::optional<int> status = inspector_.main_thread_exit_status();
+  if (!status) return;
+  const OwnThreads::Ids library = core_.own_threads.ids();
+  const size_t count = inspector_.count();
+  const size_t living = std::ranges::count_if(library, [](auto id) { return id != 0 && platform::cpu_time(id); });
+  if (count != living + 2) return;
+  if (living != 0) {
+    core_.own_threads.are_alone.store(true);
+    core_.own_threads.doorbell.ring();
+    return;
+  }
+  steward_.settle();
+  platform::HelperThread::end_process(*status);
+}
+
+}  // namespace strobo::recorder

@@ -1,0 +1,120 @@
+// The steward's rounds that measure time, and its closing of the books. SIGNAL-SAFE.
+#include <algorithm>
+
+#include "platform/clock.h"
+#include "recorder/steward.h"
+#include "recorder/thread_lifecycle.h"
+
+namespace strobo::recorder {
+
+// On a fixed grid. A reading that comes late stands for all the ticks since the last.
+int64_t Steward::read_states(int64_t now) {
+  const Output& output = core_.output;
+  const SinkMask sinks = output.live() & ~output.sampling(output.live());
+  int64_t next = platform::kNever;
+  for (size_t index = 0; index < kSinks; ++index) {
+    int64_t& read_at = states_read_at_[index];
+    if ((sinks & sink_bit(index)) == 0) {
+      read_at = 0;
+      continue;
+    }
+    if (read_at == 0) read_at = now;
+    const int64_t period = output[index].period.load();
+    const int64_t elapsed = (now - read_at) / period * period;
+    read_at += elapsed;
+    next = std::min(next, read_at + period);
+    if (elapsed == 0) continue;
+    for (const Roster::Entry& entry : roster_.entries()) {
+      const ThreadLife& life = entry.thread->life;
+      const Annotations* annotations = life.annotations.load();
+      if (annotations == nullptr || (life.sinks.load() & sink_bit(index)) == 0 || entry.thread->id.load() == 0)
+        continue;
+      const format::Sample sample{
+          .thread = life.key,
+          .time = static_cast<uint64_t>(read_at),
+          .duration_ns = static_cast<uint64_t>(std::clamp<int64_t>(now - life.started_at, 0, elapsed)),
+          .end = format::StackEnd::kNotWalked,
+          .program_state = state_names.at(__atomic_load_n(&annotations->scopes.state, __ATOMIC_RELAXED))};
+      if (!outlets_.to(output, index).write(sample)) core_.output.count(sink_bit(index), &Sink::dropped_buffer_full);
+    }
+  }
+  return next;
+}
+
+// A thread that has just gone to sleep is spared, but one can still do so before the signal lands.
+void Steward::interrupt_running_threads() {
+  for (const Roster::Entry& entry : roster_.entries()) {
+    Thread& thread = *entry.thread;
+    const std::optional<int64_t> cpu = thread.life.armed.load() ? platform::cpu_time(thread.last_id) : std::nullopt;
+    if (!cpu || *cpu == thread.life.cpu_when_interrupted) continue;
+    thread.life.cpu_when_interrupted = *cpu;
+    const bool on_core = platform::cpu_time(thread.last_id) != cpu;
+    if (on_core || inspector_.observe(thread.last_id).state != platform::Observation::State::kBlocked) {
+      platform::interrupt_thread(thread.last_id, thread.cookie);
+    }
+  }
+}
+
+void Steward::flush() {
+  for (const Roster::Entry& entry : roster_.entries()) {
+    Thread& thread = *entry.thread;
+    review(thread);
+    watcher_.look(thread);
+    const std::optional<int64_t> cpu = thread.id.load() != 0 ? platform::cpu_time(thread.last_id) : std::nullopt;
+    if (cpu) watcher_.finish(thread, platform::now(), *cpu, std::nullopt);
+  }
+  write_health();
+}
+
+void Steward::settle() {
+  const int64_t process_cpu = platform::process_cpu_time();
+  const Thread* any = nullptr;
+  for (const Roster::Entry& entry : roster_.entries()) {
+    Thread& thread = *entry.thread;
+    const std::optional<int64_t> cpu = platform::cpu_time(thread.last_id);
+    if (!cpu || core_.output.sampling(thread.life.sinks.load()) == 0 || thread.id.load() == 0) continue;
+    const int64_t now = platform::now();
+    count_dropped_scopes(thread);
+    watcher_.finish(thread, now, *cpu, std::nullopt);
+    settle_cpu(core_, thread, outlets_, now, *cpu);
+    if (any == nullptr || thread.life.is_main) any = &thread;
+  }
+  if (any != nullptr) {
+    settle_outside_threads(*any, process_cpu);
+    settle_process(core_, *any, outlets_);
+  }
+  write_health();
+}
+
+// The kernel's work to end each thread, and threads that came and went unseen.
+void Steward::settle_outside_threads(const Thread& any, int64_t process_cpu) {
+  const SinkMask session = any.life.sinks.load() & sink_bit(kSessionSink);
+  if (session == 0 || core_.settings.threads[0] != '\0') return;
+  int64_t rest = process_cpu - cpu_explained_ - helper_cpu();
+  for (const Roster::Entry& entry : roster_.entries()) rest -= entry.thread->life.cpu.accounted();
+  if (rest < platform::kMillisecond) return;
+  write_stackless_cpu(core_, outlets_, session, any, platform::now(), rest);
+  cpu_explained_ += rest;
+}
+
+int64_t Steward::helper_cpu() const { return earlier_cpu_ + (is_on_helper_ ? platform::own_cpu_time() : 0); }
+
+void Steward::write_health() {
+  for (const size_t index : Sinks(core_.output.open())) {
+    const Sink& sink = core_.output[index];
+    outlets_.write(core_.output, sink_bit(index),
+                   format::Health{.time = static_cast<uint64_t>(platform::now()),
+                                  .source = clocks_.source(),
+                                  .dropped_buffer_full = sink.dropped_buffer_full.total(),
+                                  .dropped_backed_off = sink.dropped_backed_off.total(),
+                                  .dropped_busy = sink.dropped_busy.total(),
+                                  .handler_ns = sink.handler_ns.total(),
+                                  .helper_cpu_ns = static_cast<uint64_t>(helper_cpu() - helper_cpu_before_[index]),
+                                  .startup_ns = index == kSessionSink ? core_.startup_ns.total() : 0,
+                                  .dropped_markers = sink.dropped_markers.total(),
+                                  .dropped_scopes = sink.dropped_scopes.total()});
+  }
+  outlets_.close();
+}
+
+}  // namespace strobo::recorder
