@@ -4,7 +4,7 @@ find_package(zstd REQUIRED GLOBAL)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/writer.h REQUIRED)
 
 strobo_library(profile
-               SOURCES block_reader.cpp call_tree.cpp definition_reader.cpp file_layout.cpp functions.cpp hashing.cpp
+               SOURCES block_reader.cpp call_tree.cpp definition_reader.cpp functions.cpp hashing.cpp
                        module_map.cpp name_records.cpp output_file.cpp profile.cpp recording.cpp recording_builder.cpp
                        recording_file.cpp recording_reader.cpp recording_writer.cpp sample_reader.cpp stack_tree.cpp
                        statistics.cpp tables.cpp text.cpp

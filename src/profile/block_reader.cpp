@@ -12,6 +12,14 @@
 namespace strobo::profile {
 namespace {
 
+using format::BlockHeader;
+using format::Codec;
+using format::kBlockHeaderSize;
+using format::kBlockMagic;
+using format::kFileHeaderSize;
+using format::kFileMagic;
+using format::kFormatVersion;
+
 constexpr size_t kNotFound = std::string_view::npos;
 
 class Decompressor {
@@ -24,9 +32,7 @@ class Decompressor {
   // The result holds until the next call.
   std::optional<format::Bytes> expand(const BlockHeader& header, std::string_view stored) {
     if (header.starts_segment) ZSTD_DCtx_reset(zstd_.get(), ZSTD_reset_session_only);
-    if (header.codec == Codec::kRaw && header.raw_size == stored.size()) {
-      return format::Bytes(reinterpret_cast<const uint8_t*>(stored.data()), stored.size());
-    }
+    if (header.codec == Codec::kRaw && header.raw_size == stored.size()) return format::bytes_of(stored);
     if (header.codec != Codec::kZstd) return std::nullopt;
 
     // The spare byte shows a block that holds more than it says.
@@ -56,6 +62,10 @@ bool split_chunks(format::Bytes block, size_t segment, const std::function<void(
   return true;
 }
 
+std::optional<BlockHeader> header_at(std::string_view file, size_t offset) {
+  return format::parse_block_header(format::bytes_of(file.substr(offset)));
+}
+
 bool may_be_cut_header(std::string_view rest) {
   return rest.size() < kBlockHeaderSize && kBlockMagic.starts_with(rest.substr(0, kBlockMagic.size()));
 }
@@ -66,7 +76,7 @@ void check_file_header(std::string_view start) {
   if (start.empty()) throw std::runtime_error("the file is empty, not a Strobo recording");
   if (!kFileMagic.starts_with(start.substr(0, kFileMagic.size()))) throw std::runtime_error("not a Strobo recording");
   if (start.size() < kFileHeaderSize) throw std::runtime_error("the recording was cut inside its header");
-  const uint32_t version = read_u32(start.substr(kFileMagic.size()));
+  const uint32_t version = format::read_u32(format::bytes_of(start.substr(kFileMagic.size())));
   if (version == 0) throw std::runtime_error("the recording's header is damaged");
   if (version > kFormatVersion) {
     throw std::runtime_error(
@@ -81,14 +91,14 @@ BlockReader::BlockReader(std::string_view file) : file_(file), whole_size_(file.
   find_blocks();
   Budget expansion(kFreeExpansion + kMaxExpansion * file.size(), "the file expands to over 200 times its size");
   for (const Block& block : blocks_) {
-    if (block.header.raw_size > kMaxBlockSize) throw LimitError("a block is larger than 16 MiB");
+    if (block.header.raw_size > format::kMaxBlockSize) throw LimitError("a block is larger than 16 MiB");
     expansion.spend(block.header.raw_size);
   }
 }
 
 size_t BlockReader::next_header(size_t from) const {
   size_t offset = file_.find(kBlockMagic, from);
-  while (offset != kNotFound && !parse_block_header(file_.substr(offset))) offset = file_.find(kBlockMagic, offset + 1);
+  while (offset != kNotFound && !header_at(file_, offset)) offset = file_.find(kBlockMagic, offset + 1);
   return offset;
 }
 
@@ -96,10 +106,14 @@ void BlockReader::find_blocks() {
   bool in_segment = false;
   size_t rejected_until = 0;
   for (size_t offset = kFileHeaderSize; offset < file_.size();) {
-    const std::optional<BlockHeader> header = parse_block_header(file_.substr(offset));
+    const std::optional<BlockHeader> header = header_at(file_, offset);
     const size_t end = offset + kBlockHeaderSize + (header ? header->stored_size : 0);
     const bool is_whole = header && end <= file_.size();
-    if (is_whole && checksum(file_.substr(offset + kBlockHeaderSize, header->stored_size)) == header->checksum) {
+    if (is_whole && header->codec == Codec::kGap) {
+      offset = end;
+      continue;
+    }
+    if (is_whole && header->checksum == format::checksum(format::bytes_of(file_).subspan(offset + kBlockHeaderSize, header->stored_size))) {
       in_segment = header->starts_segment ||
                    (in_segment && header->sequence == static_cast<uint16_t>(blocks_.back().header.sequence + 1));
       if (in_segment) {

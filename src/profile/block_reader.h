@@ -6,8 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "format/bytes.h"
-#include "profile/file_layout.h"
+#include "format/block.h"
 
 namespace strobo::profile {
 
@@ -17,10 +16,10 @@ void check_file_header(std::string_view start);
 class BlockReader {
  public:
   struct Block {
-    BlockHeader header;
+    format::BlockHeader header;
     size_t offset = 0;  // Of the header.
 
-    size_t size() const { return kBlockHeaderSize + header.stored_size; }
+    size_t size() const { return format::kBlockHeaderSize + header.stored_size; }
   };
 
   struct Chunk {
@@ -32,7 +31,7 @@ class BlockReader {
   // `file` must outlive the reader.
   explicit BlockReader(std::string_view file);
 
-  // The blocks whose checksums hold, and that follow their segment's start without a gap.
+  // The blocks whose checksums hold, and that follow their segment's start with none missing. Gaps are left out.
   const std::vector<Block>& blocks() const { return blocks_; }
 
   // Where the file's last, incomplete block begins; its size if there is none.

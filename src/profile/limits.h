@@ -11,6 +11,7 @@ namespace strobo::profile {
 constexpr uint64_t kMaxFileSize = uint64_t{2} << 30;
 constexpr uint64_t kFreeExpansion = 64 << 20;  // Bytes that any file may decompress to,
 constexpr uint64_t kMaxExpansion = 200;        // and so many more for each of its own.
+constexpr int kMaxWindowLog = 23;
 constexpr uint64_t kMaxRecords = 500'000'000;
 constexpr uint64_t kMaxDefinitionBytes = 384 << 20;  // Everything but samples and stacks.
 constexpr size_t kMaxStackDepth = 65'536;

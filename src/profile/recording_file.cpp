@@ -35,7 +35,7 @@ std::string read_bytes(const std::string& path) {
     bytes.resize(size + std::fread(bytes.data() + size, 1, count, file.get()));
     if (std::ferror(file.get()) != 0) throw std::runtime_error(std::strerror(errno));
   };
-  read_more(kFileHeaderSize);
+  read_more(format::kFileHeaderSize);
   check_file_header(bytes);
 
   std::error_code is_a_pipe;
@@ -61,11 +61,15 @@ RecordingFile::RecordingFile(std::string path) : path_(std::move(path)) {
 // Replacing a file under its recorder would lose all that it goes on to write.
 void RecordingFile::check_unchanged() const {
   if (!fs::is_regular_file(path_)) throw std::runtime_error(path_ + " is not a regular file: give an output with -o");
-  if (!recording_.end) {
+  // A ring file changes in place through a mapping, which shows in neither its size nor its time.
+  const bool may_be_ring = !recording_.end && recording_.session.by_library;
+  if (may_be_ring) {
+    std::this_thread::sleep_for(kQuietTime);
+  } else if (!recording_.end) {
     const auto age = fs::file_time_type::clock::now() - fs::last_write_time(path_);
     if (age < kQuietTime) std::this_thread::sleep_for(kQuietTime - std::max(age, decltype(age)::zero()));
   }
-  if (fs::file_size(path_) != bytes_.size()) {
+  if (fs::file_size(path_) != bytes_.size() || (may_be_ring && read_bytes(path_) != bytes_)) {
     throw std::runtime_error(path_ + " is still being written: wait for its recorder, or name a copy with -o");
   }
 }

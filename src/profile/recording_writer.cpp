@@ -6,11 +6,12 @@
 #include <stdexcept>
 #include <utility>
 
-#include "profile/file_layout.h"
 #include "profile/limits.h"
 
 namespace strobo::profile {
 namespace {
+
+using format::Codec;
 
 // A cut file loses its last block, so blocks stay small. The shared window makes that nearly free.
 constexpr size_t kTargetBlockSize = 256 << 10;
@@ -26,10 +27,12 @@ size_t checked(size_t result) {
 
 }  // namespace
 
-std::string recording_header() {
-  std::string header(kFileMagic);
-  append_u32(header, kFormatVersion);
-  return header;
+std::string recording_header() { return std::string(format::text_of(format::file_header())); }
+
+void append_block(std::string& out, format::BlockHeader header, std::string_view stored) {
+  header.stored_size = stored.size();
+  header.checksum = format::checksum(format::bytes_of(stored));
+  out.append(format::text_of(format::encode_block_header(header))).append(stored);
 }
 
 struct BlockEncoder::State {
@@ -38,7 +41,7 @@ struct BlockEncoder::State {
   void pad(size_t size);
 
   std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> zstd{ZSTD_createCCtx(), ZSTD_freeCCtx};
-  BlockHeader next{.starts_segment = true};
+  format::BlockHeader next{.starts_segment = true};
   std::vector<uint8_t> chunks;
   std::string stored;
   std::string blocks;
@@ -88,7 +91,7 @@ void BlockEncoder::add_chunk(uint32_t process, format::Bytes records) {
   std::array<uint8_t, 2 * format::kMaxVarintSize> prefix{};
   uint8_t* prefix_end = format::put_varint(format::put_varint(prefix.data(), process), records.size());
   const size_t size = prefix_end - prefix.data() + records.size();
-  if (size > kMaxBlockSize) throw std::runtime_error("a chunk of records is larger than 16 MiB");
+  if (size > format::kMaxBlockSize) throw std::runtime_error("a chunk of records is larger than 16 MiB");
 
   std::vector<uint8_t>& chunks = state_->chunks;
   if (chunks.size() + size > kTargetBlockSize) state_->close_block();

@@ -6,12 +6,16 @@
 #include <string>
 #include <vector>
 
+#include "format/block.h"
 #include "format/codec.h"
 
 namespace strobo::profile {
 
 // The bytes with which every recording begins.
 std::string recording_header();
+
+// Appends a header and `stored`. The header's `stored_size` and `checksum` are filled in here.
+void append_block(std::string& out, format::BlockHeader header, std::string_view stored);
 
 template <typename Record>
 void append_record(std::vector<uint8_t>& records, const Record& record) {

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "profile/file_layout.h"
+#include "format/block.h"
 #include "profile/text.h"
 #include "symbols/own_vdso.h"
 
@@ -64,7 +64,7 @@ class FileFinder::Search {
     if (binary_.file_size == file.bytes().size() && binary_.file_modified == file.modified()) return true;
     const std::string_view link = files_.code ? files_.code->section(".gnu_debuglink") : "";
     return link.size() > sizeof(uint32_t) && profile::file_name(file.path()) == linked_name(link) &&
-           profile::checksum(file.bytes()) == profile::read_u32(link.substr(link.size() - sizeof(uint32_t)));
+           format::checksum(format::bytes_of(file.bytes())) == format::read_u32(format::bytes_of(link).last(sizeof(uint32_t)));
   }
 
   const profile::Binary& binary_;
@@ -137,7 +137,9 @@ BinaryFiles FileFinder::find(const profile::Binary& binary) {
   if (!search.files().code) download(Debuginfod::Kind::kExecutable);
 
   BinaryFiles files = search.files();
-  if (files.coverage == Coverage::kMissing && ElfFile::open(std::string(binary.paths.front()))) {
+  // Privacy leaves a bare name, and a file of that name in the current folder need not be the same program.
+  const fs::path recorded(binary.paths.front());
+  if (files.coverage == Coverage::kMissing && recorded.has_parent_path() && ElfFile::open(recorded)) {
     files.coverage = Coverage::kChanged;
   }
   if (files.coverage < Coverage::kSymbols) {

@@ -5,7 +5,6 @@
 #include <random>
 #include <stdexcept>
 
-#include "profile/file_layout.h"
 #include "profile/recording_maker.h"
 
 namespace strobo::test {
@@ -93,7 +92,7 @@ void check_cut(const Written& written, size_t size) {
 TEST(Property, ACutFileGivesItsWholeBlocksAndSaysSo) {
   EXPECT_TRUE(rc::check([] {
     const Written written = some_recording();
-    check_cut(written, profile::kFileHeaderSize + pick(written.file.size() - profile::kFileHeaderSize));
+    check_cut(written, format::kFileHeaderSize + pick(written.file.size() - format::kFileHeaderSize));
     if (written.blocks.size() > 1) check_cut(written, written.blocks[pick(written.blocks.size() - 1)].end);
   }));
 }
@@ -103,7 +102,7 @@ TEST(Property, ANamedFileCutAtEveryByteSaysSo) {
   const size_t names_start = file.size() - parse_recording(file).file.names_bytes;
   for (size_t size = 0; size < file.size(); ++size) {
     const std::string part = file.substr(0, size);
-    if (size < profile::kFileHeaderSize) {
+    if (size < format::kFileHeaderSize) {
       EXPECT_THROW(parse_recording(part), std::runtime_error) << size;
       continue;
     }
@@ -118,7 +117,7 @@ TEST(Property, DamageIsCountedAndCostsNoMoreThanTheRestOfItsSegment) {
   EXPECT_TRUE(rc::check([] {
     const Written written = some_recording();
     const size_t hit = pick(written.blocks.size());
-    const size_t start = hit == 0 ? profile::kFileHeaderSize : written.blocks[hit - 1].end;
+    const size_t start = hit == 0 ? format::kFileHeaderSize : written.blocks[hit - 1].end;
     const size_t size = written.blocks[hit].end - start;
     const size_t at = start + pick(size);
     std::string file = written.file;

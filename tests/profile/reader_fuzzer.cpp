@@ -5,7 +5,6 @@
 #include <string>
 
 #include "export/export.h"
-#include "profile/file_layout.h"
 #include "profile/recording_writer.h"
 #include "profile/statistics.h"
 #include "profile/tables.h"

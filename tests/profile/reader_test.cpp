@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include "profile/file_layout.h"
 #include "profile/limits.h"
 #include "profile/name_records.h"
 #include "profile/recording_file.h"
@@ -39,8 +38,7 @@ std::string error_of(const std::string& file) {
 TEST(Reader, SaysWhatAFileIsNot) {
   EXPECT_THAT(error_of(""), HasSubstr("empty"));
   EXPECT_THAT(error_of("#!/bin/sh\nexit 0\n"), HasSubstr("not a Strobo recording"));
-  std::string newer(profile::kFileMagic);
-  profile::append_u32(newer, 2);
+  const std::string newer(format::text_of(format::file_header(2)));
   EXPECT_THAT(error_of(newer), HasSubstr("newer format (version 2"));
 }
 
@@ -160,7 +158,7 @@ TEST(Reader, CountsAProcessOnceAcrossExecAndAgainWhenItsPidIsReused) {
 TEST(Limits, AFileThatExpandsTooFarIsRefusedUnread) {
   std::string file = profile::recording_header();
   for (int i = 0; i < 100; ++i) {
-    profile::append_block(file, {profile::Codec::kZstd, true, false, 0, 0, profile::kMaxBlockSize}, "not zstd");
+    profile::append_block(file, {format::Codec::kZstd, true, false, 0, 0, format::kMaxBlockSize}, "not zstd");
   }
   EXPECT_THAT(error_of(file), HasSubstr("past a limit: the file expands"));
 }
