@@ -26,6 +26,8 @@ std::vector<std::string> file_caveats(const Recording& recording) {
   } else if (file.cut) {
     caveats.push_back(fmt::format("The recording was cut short, or is still being written; this is its first {}.",
                                   recording.duration_ns() == 0 ? "part" : format_duration(recording.duration_ns())));
+  } else if (!recording.end && recording.session.by_library) {
+    caveats.emplace_back("The recording has no end: its program was killed, or is still writing it.");
   }
   std::vector<std::string> skipped;
   if (file.damaged_blocks != 0) skipped.push_back(format_count(file.damaged_blocks, "block", "blocks"));
@@ -39,7 +41,9 @@ std::vector<std::string> file_caveats(const Recording& recording) {
 // Time in the kernel is sampled only at the scheduler's tick, so a low rate alone does not show a slow source.
 std::optional<std::string> rate_caveat(const Statistics& statistics) {
   constexpr uint64_t kFewestSamples = 5;
-  if (statistics.samples < kFewestSamples || statistics.rate_reached_hz > 0.8 * statistics.rate_asked_hz) return {};
+  if (statistics.cpu_ns == 0 || statistics.samples < kFewestSamples ||
+      statistics.rate_reached_hz > 0.8 * statistics.rate_asked_hz)
+    return {};
   std::string_view reason;
   if (statistics.totals.dropped_backed_off > statistics.samples / 10) {
     reason = "samples cost too much at that rate, so Strobo backed off";
@@ -75,15 +79,51 @@ std::vector<std::string> caveats_of(const Recording& recording, const Statistics
     caveats.push_back(fmt::format("{} of the stacks are cut, so their callers' totals are low; strobo info says why.",
                                   format_share(statistics.stacks.cut, statistics.samples)));
   }
+  if (const uint64_t count = statistics.totals.dropped_markers; count != 0) {
+    caveats.push_back(fmt::format("{} dropped for lack of room.", format_count(count, "marker or counter value was",
+                                                                               "markers or counter values were")));
+  }
+  if (const uint64_t count = statistics.totals.dropped_scopes; count != 0) {
+    caveats.push_back(fmt::format("{} nested too deep to be kept.",
+                                  format_count(count, "label, tag or span was", "labels, tags or spans were")));
+  }
+  uint64_t all_from = recording.start_time;
+  for (const profile::Process& process : recording.processes) all_from = std::max(all_from, process.horizon);
+  if (is_notable(all_from - recording.start_time, recording.duration_ns())) {
+    caveats.push_back(fmt::format("Some processes have kept nothing of the first {}; --from gives a fair comparison.",
+                                  format_duration(all_from - recording.start_time)));
+  }
   return caveats;
+}
+
+std::optional<std::string> privacy_hint(const Recording& recording, const Statistics& statistics) {
+  if (!recording.is_private()) return {};
+  std::set<std::string_view> modules;
+  for (const uint32_t index : statistics.binaries_without_names) {
+    const profile::Binary& binary = recording.binaries[index];
+    if (binary.coverage <= profile::Coverage::kMissing && binary.name() == binary.paths.front() &&
+        !binary.name().starts_with('['))
+      modules.insert(binary.name());
+  }
+  if (modules.empty()) return {};
+  return fmt::format(
+      "Privacy left out the path of {}. For names, add --symbol-dir DIR, where DIR holds the same build.",
+      profile::some_of(modules));
 }
 
 std::optional<std::string> missing_names_hint(const profile::Profile& profile, const std::string& path) {
   constexpr size_t kMostModules = 3;
   const Recording& recording = profile.recording();
+  if (recording.is_private() && privacy_hint(recording, statistics_of(recording))) return {};
   std::vector<uint64_t> weights(recording.binaries.size());
   for (const profile::Row& row : profile.rows()) {
-    const profile::Location& leaf = recording.locations[recording.stacks.frame(row.stack)];
+    // A label's own time is that of the code just before it.
+    uint32_t stack = row.stack;
+    const auto is_label = [](const profile::Location& at) { return at.label != profile::kNone; };
+    while (stack != profile::StackTree::kRoot && is_label(recording.instruction(recording.stacks.frame(stack))))
+      stack = recording.stacks.parent(stack);
+    if (stack == profile::StackTree::kRoot) continue;
+    const profile::Location& leaf = recording.instruction(recording.stacks.frame(stack));
     if (lacks_symbols(recording, leaf)) weights[leaf.binary] += profile.weight(row);
   }
 
@@ -98,16 +138,6 @@ std::optional<std::string> missing_names_hint(const profile::Profile& profile, c
   if (modules.empty()) return {};
   return fmt::format("No symbols for {}. To add them: strobo symbolize {} --symbol-dir DIR", fmt::join(modules, ", "),
                      path_argument(path));
-}
-
-std::string_view why_unnamed(const profile::Binary& binary) {
-  if (binary.coverage == profile::Coverage::kStripped) return "stripped";
-  return binary.coverage == profile::Coverage::kChanged ? "changed on disk" : "not found";
-}
-
-std::string describe_unnamed(const profile::Binary& binary) {
-  return fmt::format("{} ({}{}{})", binary.paths.front(), why_unnamed(binary),
-                     binary.build_id.empty() ? "" : "; build id ", profile::to_hex(binary.build_id));
 }
 
 }  // namespace strobo::cli

@@ -10,9 +10,9 @@
 namespace strobo::cli {
 
 void run_export(const ExportOptions& options) {
-  const bool is_pprof = options.format == ExportOptions::Format::kPprof;
-  if (is_pprof && options.output == "-" && is_terminal(stdout)) {
-    throw std::runtime_error("pprof's format is binary: give a file with -o, or redirect the output");
+  const exports::Format& format = exports::find_format(options.format);
+  if (format.is_binary && options.output == "-" && is_terminal(stdout)) {
+    throw std::runtime_error(options.format + "'s format is binary: give a file with -o, or redirect the output");
   }
   std::error_code is_new;
   if (std::filesystem::equivalent(options.input.path, options.output, is_new)) {
@@ -24,8 +24,7 @@ void run_export(const ExportOptions& options) {
   print_caveats(profile);
   if (profile.total() == 0) say("The export is empty: there are no samples.");
 
-  const exports::Sink sink = [&](std::string_view bytes) { out.write(bytes); };
-  (is_pprof ? exports::write_pprof : exports::write_folded)(profile, sink);
+  format.write(profile, [&](std::string_view bytes) { out.write(bytes); });
   out.commit();
 }
 

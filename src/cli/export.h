@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 
 #include "cli/reading.h"
@@ -8,11 +7,9 @@
 namespace strobo::cli {
 
 struct ExportOptions {
-  enum class Format : uint8_t { kFolded, kPprof };
-
   Input input;
   Selection selection;
-  Format format = Format::kFolded;
+  std::string format;
   std::string output = "-";
 };
 

@@ -24,6 +24,7 @@ void write_stack_counts(JsonWriter& json, std::string_view key, const StackCount
   json.object(key, [&] {
     json.field("whole", counts.whole);
     json.field("cut", counts.cut);
+    json.field("not_walked", counts.not_walked);
     json.field("shortened", counts.shortened);
     json.object("cut_reasons", [&] {
       for (const auto& [reason, count] : counts.cut_reasons) json.field(reason, count);
@@ -37,6 +38,8 @@ std::string info_json(const Recording& recording, const Statistics& statistics) 
   json.values("command", split_arguments(recording.session.command));
   json.field("source", profile::source_name(statistics.source));
   json.field("mode", profile::mode_name(recording.session.mode));
+  json.field("by_library", recording.session.by_library);
+  json.values("features", recording.features());
   json.field("rate_asked_hz", statistics.rate_asked_hz);
   json.field("rate_reached_hz", statistics.rate_reached_hz);
   json.field("duration_ns", recording.duration_ns());
@@ -45,6 +48,7 @@ std::string info_json(const Recording& recording, const Statistics& statistics) 
   json.field("wall_ns", statistics.wall_ns);
   json.field("processes", statistics.processes);
   json.field("threads", statistics.threads);
+  json.field("discovered_threads", statistics.discovered_threads);
   write_stack_counts(json, "stacks", statistics.stacks);
   write_stack_counts(json, "waiting_stacks", statistics.waiting_stacks);
   json.object("dropped", [&] {
@@ -52,6 +56,8 @@ std::string info_json(const Recording& recording, const Statistics& statistics) 
     json.field("backed_off", statistics.totals.dropped_backed_off);
     json.field("busy", statistics.totals.dropped_busy);
   });
+  json.field("dropped_markers", statistics.totals.dropped_markers);
+  json.field("dropped_scopes", statistics.totals.dropped_scopes);
   json.object("cost", [&] {
     json.field("handler_ns", statistics.totals.handler_ns);
     json.field("helper_cpu_ns", statistics.totals.helper_cpu_ns);
@@ -112,6 +118,8 @@ class InfoPage {
       const auto seconds = static_cast<std::time_t>(recording_.unix_start_time() / 1'000'000'000);
       add("Recorded", fmt::format("{:%F %T} UTC, by {} on {}", fmt::gmtime(seconds), session.writer, session.platform));
     }
+    if (session.by_library) add("Made by", "the library, inside the program");
+    if (!session.features.empty()) add("Features", fmt::format("{}", fmt::join(recording_.features(), ", ")));
     std::string duration = format_duration(recording_.duration_ns());
     if (session.time != 0 && recording_.start_time > session.time) {
       duration += fmt::format(", the latest of {}", format_duration(recording_.end_time - session.time));
@@ -121,26 +129,31 @@ class InfoPage {
     } else if (end && end->outcome == Outcome::kSignalled) {
       duration += fmt::format("; the command was ended by signal {}", end->code);
     } else if (end) {
-      duration += "; the command was still running";
+      duration += session.by_library ? "; the program was still running" : "; the command was still running";
     }
     add("Duration", duration);
   }
 
   void describe_samples() {
     add("Source", fmt::format("{}{}, in {} mode", statistics_.mixed_sources ? "mostly " : "",
-                              profile::source_name(statistics_.source), profile::mode_name(recording_.session.mode)));
+                              recording_.has_cpu_time() ? profile::source_name(statistics_.source) : "no interrupts",
+                              profile::mode_name(recording_.session.mode)));
     add("Rate", fmt::format("{} asked, {} reached", format_rate(statistics_.rate_asked_hz),
                             format_rate(statistics_.rate_reached_hz)));
     add("Samples", fmt::format("{} from {} in {}", format_count(statistics_.samples),
                                format_count(statistics_.threads, "thread", "threads"),
                                format_count(statistics_.processes, "process", "processes")));
+    if (statistics_.discovered_threads != 0) {
+      add("Discovered", format_count(statistics_.discovered_threads, "thread", "threads") +
+                            ", whose start may be missing; short-lived ones may have been missed");
+    }
     std::string cpu = format_duration(statistics_.cpu_ns);
     if (recording_.end && recording_.end->command_cpu_ns != 0) {
       cpu += fmt::format("; the system counted {} for the whole command, Strobo's work in it included",
                          format_duration(recording_.end->command_cpu_ns));
     }
-    add("CPU time", cpu);
-    if (recording_.session.mode == format::Mode::kWall) {
+    if (recording_.has_cpu_time()) add("CPU time", cpu);
+    if (recording_.session.mode != format::Mode::kCpu) {
       add("Wall time", format_duration(statistics_.wall_ns) + ", summed over threads");
     }
 
@@ -148,7 +161,9 @@ class InfoPage {
     for (const auto& [count, reason] :
          {std::pair(totals.dropped_buffer_full, "because the buffer was full"),
           std::pair(totals.dropped_backed_off, "to back off, because samples cost too much for the rate"),
-          std::pair(totals.dropped_busy, "while another thread was recording a new library")}) {
+          std::pair(totals.dropped_busy, "while another thread was recording a new library"),
+          std::pair(totals.dropped_markers, "markers or counter values, for lack of room"),
+          std::pair(totals.dropped_scopes, "labels, tags or spans, for being nested too deep")}) {
       if (count != 0) add("Dropped", fmt::format("{} {}", format_count(count), reason));
     }
     if (last_label_ != "Dropped") add("Dropped", "none");
@@ -162,6 +177,7 @@ class InfoPage {
         {"unknown_register", "at a frame that needs a register whose value is not known"},
         {"too_deep", "at the limit of depth"},
         {"other", "for another reason"}};
+    if (counts.not_walked != 0) add(label, format_count(counts.not_walked) + " not walked, as asked");
     if (counts.whole + counts.cut == 0) return;
     add(label, fmt::format("{} whole ({}), {} cut", format_count(counts.whole),
                            format_share(counts.whole, counts.whole + counts.cut), format_count(counts.cut)));
@@ -184,7 +200,8 @@ class InfoPage {
     add("Own cost", handler);
     add("Own cost", format_duration(totals.helper_cpu_ns) + " of CPU on Strobo's thread in the program");
     add("Own cost", format_duration(totals.startup_ns) + " added to start-up");
-    if (recording_.end) add("Own cost", format_duration(recording_.end->collector_cpu_ns) + " of CPU in strobo record");
+    if (recording_.end && !recording_.session.by_library)
+      add("Own cost", format_duration(recording_.end->collector_cpu_ns) + " of CPU in strobo record");
   }
 
   void describe_file() {

@@ -3,6 +3,7 @@
 #include <rapidjson/prettywriter.h>
 #include <rapidjson/stringbuffer.h>
 
+#include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <string>
@@ -17,7 +18,7 @@ class JsonWriter {
  public:
   JsonWriter() {
     writer_.SetIndent(' ', 2);
-    writer_.SetMaxDecimalPlaces(6);
+    writer_.SetMaxDecimalPlaces(kDecimals);
     writer_.StartObject();
   }
 
@@ -28,12 +29,21 @@ class JsonWriter {
   void value(std::same_as<bool> auto flag) { writer_.Bool(flag); }
   void value(uint32_t number) { writer_.Uint(number); }
   void value(uint64_t number) { writer_.Uint64(number); }
+  void value(int64_t number) { writer_.Int64(number); }
   void value(double number) { writer_.Double(number); }
 
   template <typename Value>
   void field(std::string_view key, const Value& content) {
     value(key);
     value(content);
+  }
+
+  // For a program's own number: nothing is rounded, and what JSON has no number for is null.
+  void exact_field(std::string_view key, double number) {
+    value(key);
+    writer_.SetMaxDecimalPlaces(decltype(writer_)::kDefaultMaxDecimalPlaces);
+    std::isfinite(number) ? writer_.Double(number) : writer_.Null();
+    writer_.SetMaxDecimalPlaces(kDecimals);
   }
 
   template <typename WriteFields>
@@ -72,6 +82,8 @@ class JsonWriter {
   }
 
  private:
+  static constexpr int kDecimals = 6;
+
   rapidjson::StringBuffer buffer_;
   rapidjson::PrettyWriter<rapidjson::StringBuffer, rapidjson::UTF8<>, rapidjson::ASCII<>> writer_{buffer_};
 };

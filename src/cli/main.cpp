@@ -1,6 +1,7 @@
 // The arguments of all the commands are declared here, because CLI11 is slow to compile.
 #include <CLI/CLI.hpp>
 #include <cstdio>
+#include <filesystem>
 #include <memory>
 #include <new>
 
@@ -13,6 +14,7 @@
 #include "cli/terminal.h"
 #include "cli/text.h"
 #include "cli/units.h"
+#include "export/export.h"
 
 namespace strobo::cli {
 namespace {
@@ -46,6 +48,18 @@ CLI::Option* add_repeated(CLI::App& command, const std::string& name, const std:
   return add_parsed(command, name, type, take, help)->trigger_on_parse();
 }
 
+CLI::Option* add_name(CLI::App& command, const std::string& name, const std::string& type,
+                      std::optional<std::string>& value, const std::string& help) {
+  return add_parsed(command, name, type, [&value](const std::string& text) { value = parse_name(text); }, help);
+}
+
+CLI::Option* add_names(CLI::App& command, const std::string& name, const std::string& type,
+                       std::vector<std::string>& values, const std::string& help) {
+  return add_repeated(
+      command, name, type, [&values](const std::string& text) { values.push_back(parse_name(text)); },
+      help + "; repeatable");
+}
+
 void add_input(CLI::App& command, Input& input) {
   command.add_option("FILE", input.path, std::string("The recording (default: ") + kDefaultRecording + ")")
       ->type_name("");
@@ -59,8 +73,11 @@ void add_selection(CLI::App& command, Selection& selection) {
   const auto add_threads = [&](const std::string& text) {
     for (const std::string& word : parse_list(text)) filter.threads.push_back(word);
   };
+  const auto set_metric = [&](const std::string& text) {
+    selection.metric = static_cast<profile::Metric>(parse_choice(text, profile::metric_names()));
+  };
   for (CLI::Option* option : {
-           add_choice(command, "--metric", selection.metric, {"cpu", "wall", "samples"},
+           add_parsed(command, "--metric", CLI::detail::join(profile::metric_names(), "|"), set_metric,
                       "Time running; time running or waiting; or a count (default: cpu)"),
            add_repeated(command, "--threads", "A,B", add_threads, "Only these threads: parts of names, ids, or 'main'"),
            add_parsed(
@@ -69,24 +86,28 @@ void add_selection(CLI::App& command, Selection& selection) {
            add_parsed(
                command, "--to", "TIME", [&](const std::string& text) { filter.to_ns = parse_duration_ns(text); },
                "Only up to this time from the start"),
-           add_repeated(
-               command, "--focus", "FUNCTION",
-               [&](const std::string& text) { filter.focus.push_back(parse_name(text)); },
-               "Only stacks that have this function; repeatable"),
-           add_repeated(
-               command, "--ignore", "FUNCTION",
-               [&](const std::string& text) { filter.ignore.push_back(parse_name(text)); },
-               "No stacks that have this function; repeatable"),
+           add_names(command, "--focus", "FUNCTION", filter.focus, "Only stacks that have this function"),
+           add_names(command, "--ignore", "FUNCTION", filter.ignore, "No stacks that have this function"),
+           add_names(command, "--tag", "KEY[=VALUE]", filter.tags, "Only samples that have this tag"),
+           add_names(command, "--state", "NAME", filter.states, "Only samples in this state of the program"),
+           add_names(command, "--span", "NAME", filter.spans,
+                     "Only samples inside spans or tasks of this name, or 'frame'"),
        }) {
     option->group("Choosing what counts");
   }
 }
 
+// `settle` is for what cannot be decided until all the arguments have been read.
 template <typename Options>
 std::pair<CLI::App&, Options&> add_command(CLI::App& app, const std::string& name, const std::string& help,
-                                           void (*run)(const Options&)) {
+                                           void (*run)(const Options&),
+                                           void (*settle)(const CLI::App&, Options&) = nullptr) {
   const auto options = std::make_shared<Options>();
-  CLI::App& command = *app.add_subcommand(name, help)->callback([options, run] { run(*options); });
+  CLI::App& command = *app.add_subcommand(name, help);
+  command.callback([&command, options, run, settle] {
+    if (settle != nullptr) settle(command, *options);
+    run(*options);
+  });
   add_input(command, options->input);
   return {command, *options};
 }
@@ -152,17 +173,34 @@ void add_doctor_command(CLI::App& app) {
   app.add_subcommand("doctor", "Show what this machine allows, and how to get more")->callback(run_doctor);
 }
 
+// In `report --markers server.strobo`, the word that --markers took is the recording.
+void settle_marker_name(const CLI::App& command, ReportOptions& options) {
+  options.markers = command.count("--markers") != 0;
+  if (!options.marker_name) return;
+  const std::string& word = *options.marker_name;
+  std::error_code absent;
+  const bool is_file = word.ends_with(".strobo") ||
+                       (std::filesystem::exists(word, absent) && !std::filesystem::is_directory(word, absent));
+  const bool is_input = is_file && command.count("FILE") == 0;
+  if (is_input) options.input.path = word;
+  if (is_input || word.empty()) options.marker_name.reset();
+}
+
 void add_report_command(CLI::App& app) {
-  const auto added = add_command(app, "report", "Show where a recording's time went", run_report);
+  const auto added = add_command(app, "report", "Show where a recording's time went", run_report, settle_marker_name);
   CLI::App& command = added.first;
   ReportOptions& options = added.second;
   command.add_flag("--tree", options.tree, "Show the call tree");
+  add_name(command, "--callers", "FUNCTION", options.callers, "Show what calls this function, and what it calls");
+  add_name(command, "--lines", "FUNCTION", options.lines, "Show this function's source, with the cost of each line");
+  add_name(command, "--group-by", "KEY", options.group_by,
+           "Show the time for each value of this tag, or by state, thread or process");
+  add_name(command, "--spans", "NAME", options.spans, "Show the slowest spans of this name, and what made them slow");
+  command.add_flag("--frames", options.frames, "The same for frames");
   add_parsed(
-      command, "--callers", "FUNCTION", [&](const std::string& text) { options.callers = parse_name(text); },
-      "Show what calls this function, and what it calls");
-  add_parsed(
-      command, "--lines", "FUNCTION", [&](const std::string& text) { options.lines = parse_name(text); },
-      "Show this function's source, with the cost of each line");
+      command, "--markers", "[NAME]", [&](const std::string& text) { options.marker_name = text; },
+      "List all markers, or those of this name, with their fields and stacks")
+      ->expected(0, 1);
   add_repeated(
       command, "--source-dir", "DIR",
       [&](const std::string& text) { options.source_dirs.push_back(parse_folder(text)); },
@@ -180,7 +218,10 @@ void add_report_command(CLI::App& app) {
 
 void add_export_command(CLI::App& app) {
   const auto [command, options] = add_command(app, "export", "Write a recording for another tool", run_export);
-  add_choice(command, "-f,--format", options.format, {"folded", "pprof"}, "Stacks for flame graphs, or a pprof profile")
+  const auto set_format = [&format = options.format](const std::string& text) {
+    format = exports::format_names()[parse_choice(text, exports::format_names())];
+  };
+  add_parsed(command, "-f,--format", CLI::detail::join(exports::format_names(), "|"), set_format, "The format to write")
       ->required();
   command.add_option("-o,--output", options.output, "Where to write (default: standard output)")->type_name("OUT");
   add_selection(command, options.selection);

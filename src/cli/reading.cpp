@@ -28,7 +28,9 @@ profile::RecordingFile open_recording(const Input& input) {
 
 void print_caveats(const profile::Profile& profile) {
   const profile::Recording& recording = profile.recording();
-  for (const std::string& caveat : caveats_of(recording, profile::statistics_of(recording))) say(caveat);
+  const profile::Statistics statistics = profile::statistics_of(recording);
+  for (const std::string& caveat : caveats_of(recording, statistics)) say(caveat);
+  if (const std::optional<std::string> hint = privacy_hint(recording, statistics)) say(*hint);
   for (const std::string& warning : profile.warnings()) say(warning);
   if (profile.metric() == profile::Metric::kWall && recording.session.mode == format::Mode::kCpu) {
     say("This was recorded with --mode cpu, so its wall time leaves out all waiting.");

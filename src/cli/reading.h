@@ -1,6 +1,7 @@
 // What the commands that read a recording have in common.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,7 @@ struct Input {
 };
 
 struct Selection {
-  profile::Metric metric = profile::Metric::kCpu;
+  std::optional<profile::Metric> metric;
   profile::Filter filter;
 };
 

@@ -8,6 +8,7 @@
 
 #include "cli/caveats.h"
 #include "cli/report_content.h"
+#include "profile/limits.h"
 
 namespace strobo::cli {
 namespace {
@@ -53,6 +54,42 @@ std::vector<Match<Detail>> find_matches(const ReportContent& content, std::strin
   return matches;
 }
 
+// A few bytes of a recording can repeat a long name, or a stack of them.
+void check_listed_size(const ReportContent& content) {
+  constexpr size_t kMarkerSize = 256;  // Both besides the texts.
+  constexpr size_t kRowSize = 32;
+  const profile::Recording& recording = content.profile.recording();
+  profile::Budget size(profile::kMaxListedSize, "the markers would take over 256 MiB; give a name, a range or --limit");
+  for (const uint32_t index : content.top(*content.markers)) {
+    const profile::Marker& marker = recording.markers[index];
+    for (const uint32_t text : {marker.name, marker.category, marker.track}) size.spend(recording.texts[text].size());
+    size.spend(kMarkerSize);
+    if (marker.thread != profile::kNone) size.spend(recording.threads[marker.thread].name.size());
+    for (const profile::Field& field : recording.fields_of(marker))
+      size.spend(kRowSize + recording.texts[field.name].size() + recording.texts[field.text].size());
+    for (const std::string_view name : stack_names(content.profile, marker.stack)) size.spend(kRowSize + name.size());
+  }
+}
+
+void add_annotations(const ReportOptions& options, ReportContent& content) {
+  constexpr size_t kSlowestShown = 10;
+  const profile::Profile& profile = content.profile;
+  content.group_key = options.group_by;
+  if (options.group_by) content.groups = groups_by(profile, *options.group_by);
+
+  if (options.spans) content.spans = spans_named(profile, *options.spans, "--spans");
+  if (options.frames && options.spans != "frame") {
+    std::ranges::move(spans_named(profile, "frame", "--frames"), std::back_inserter(content.spans));
+  }
+  for (const profile::SpanGroup& group : content.spans) content.slow_spans.push_back(explain_slow(profile, group));
+  if (content.spans.empty()) content.spans = span_groups(profile);
+  content.slowest_limit = options.limit ? content.limit : kSlowestShown;
+
+  if (!options.markers) return;
+  content.markers = markers_named(profile, options.marker_name, "--markers");
+  check_listed_size(content);
+}
+
 }  // namespace
 
 void run_report(const ReportOptions& options) {
@@ -64,10 +101,11 @@ void run_report(const ReportOptions& options) {
   if (options.tree) content.tree = tree_rows(profile, options.min_percent / 100);
   if (options.callers) content.calls = find_matches(content, "--callers", *options.callers, profile::calls_of);
   if (options.lines) content.lines = find_matches(content, "--lines", *options.lines, profile::line_costs);
+  add_annotations(options, content);
 
   print_result(options.json ? report_json(content) : report_text(content, options.source_dirs, Style::of(stdout)));
   print_caveats(profile);
-  if (options.callers || options.lines) return;
+  if (options.callers || options.lines || options.group_by) return;
   if (const auto hint = missing_names_hint(profile, options.input.path)) say(*hint);
 }
 

@@ -17,6 +17,11 @@ struct ReportOptions {
   bool tree = false;
   std::optional<std::string> callers;
   std::optional<std::string> lines;
+  std::optional<std::string> group_by;
+  std::optional<std::string> spans;
+  bool frames = false;
+  bool markers = false;
+  std::optional<std::string> marker_name;
   std::vector<std::string> source_dirs;
   Order order = Order::kSelf;
   std::optional<size_t> limit;  // Rows in each table; 0 for all.

@@ -25,6 +25,7 @@ class JsonReport {
     if (content_.tree) write_tree();
     if (!content_.calls.empty()) write_calls();
     if (!content_.lines.empty()) write_lines();
+    write_annotations(content_, json_);
     return json_.finish();
   }
 
@@ -32,6 +33,9 @@ class JsonReport {
   void write_name(uint32_t function) {
     json_.field("name", profile_.functions()[function].name);
     json_.field("module", profile_.functions()[function].module);
+    if (const uint32_t label = profile_.functions()[function].label; label != profile::kNone) {
+      json_.field("category", recording_.texts[recording_.labels[label].category]);
+    }
   }
 
   void write_cost(const profile::FunctionCost& cost) {
@@ -42,6 +46,7 @@ class JsonReport {
 
   void write_split(const profile::TimeSplit& split) {
     json_.field("samples", split.samples);
+    json_.field("wall_ns", split.wall_ns);
     json_.field("running_ns", split.running_ns);
     json_.field("runnable_ns", split.runnable_ns);
     json_.field("blocked_ns", split.blocked_ns);

@@ -3,11 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "cli/report_content.h"
+#include "cli/report_page.h"
 #include "cli/source_file.h"
-#include "cli/table.h"
-#include "cli/text.h"
-#include "cli/units.h"
 
 namespace strobo::cli {
 namespace {
@@ -71,15 +68,10 @@ std::vector<std::string> tree_branches(const std::vector<TreeRow>& rows) {
   return branches;
 }
 
-class TextReport {
+class TextReport : ReportPage {
  public:
   TextReport(const ReportContent& content, const std::vector<std::string>& source_dirs, const Style& style)
-      : content_(content),
-        profile_(content.profile),
-        recording_(profile_.recording()),
-        source_dirs_(source_dirs),
-        style_(style),
-        total_(profile_.total()) {}
+      : ReportPage(content, style), source_dirs_(source_dirs) {}
 
   std::string render() {
     write_heading();
@@ -93,38 +85,17 @@ class TextReport {
       write_function_title(cost);
       write_lines(lines);
     }
-    if (!content_.tree && content_.calls.empty() && content_.lines.empty()) {
-      write_functions();
+    if (content_.is_overview()) {
+      if (recording_.has_cpu_time()) write_functions();
       write_threads();
       write_processes();
       write_waits();
     }
-    return std::move(text_);
+    return text_ + annotation_text(content_, style_);
   }
 
  private:
   bool has_waits() const { return recording_.session.mode == format::Mode::kWall; }
-  std::string share(uint64_t weight) const { return format_share(weight, total_); }
-  std::string name(uint32_t function) const { return std::string(profile_.functions()[function].name); }
-  std::string module(uint32_t function) const { return std::string(profile_.functions()[function].module); }
-
-  std::string amount(uint64_t weight) const {
-    return profile_.metric() == Metric::kSamples ? format_count(weight) : format_duration(weight);
-  }
-
-  std::string_view measure() const {
-    if (profile_.metric() == Metric::kSamples) return "samples";
-    return profile_.metric() == Metric::kCpu ? "CPU time" : "wall time";
-  }
-
-  void write_title(std::string_view title) { text_ += '\n' + style_.bold(printable(title)) + '\n'; }
-  void write_aside(std::string_view aside) { text_ += "  " + style_.dim(printable(aside)) + '\n'; }
-
-  void write_table(const Table& table, size_t rows) {
-    text_ += table.render(style_);
-    if (rows <= content_.limit) return;
-    write_aside(fmt::format("and {} more (--limit 0 shows all)", format_count(rows - content_.limit)));
-  }
 
   void write_heading() {
     if (const std::string command = command_line(recording_.session.command); !command.empty()) {
@@ -135,8 +106,9 @@ class TextReport {
                  ? format_duration(span) + " elapsed"
                  : fmt::format("From {} to {}", format_duration(profile_.from_ns()), format_duration(profile_.to_ns()));
     if (profile_.metric() == Metric::kWall) text_ += fmt::format(", {} of threads' wall time", format_duration(total_));
-    text_ += fmt::format(", {} of CPU time, {}", format_duration(profile_.total(Metric::kCpu)),
-                         format_count(profile_.total(Metric::kSamples), "sample", "samples"));
+    if (recording_.has_cpu_time())
+      text_ += fmt::format(", {} of CPU time", format_duration(profile_.total(Metric::kCpu)));
+    text_ += ", " + format_count(profile_.total(Metric::kSamples), "sample", "samples");
     text_ += profile_.is_filtered() ? " after the filter\n" : "\n";
   }
 
@@ -162,13 +134,15 @@ class TextReport {
   template <typename Describe>
   void write_splits(const std::vector<TimeSplit>& splits, std::string_view id, std::string_view what,
                     Describe describe) {
-    std::vector<Table::Column> columns = {{"Share"}, {"Running"}, {id}, {what, kText}};
+    std::vector<Table::Column> columns = {
+        {"Share"}, {recording_.has_cpu_time() ? "Running" : "Wall"}, {id}, {what, kText}};
     if (has_waits()) columns.insert(columns.end() - 2, {{"Runnable"}, {"Blocked"}});
     Table table(columns);
     for (const TimeSplit& split : content_.top(splits)) {
       const auto [number, label] = describe(split.index);
-      std::vector<std::string> cells = {share(split.weight), format_duration(split.running_ns), std::to_string(number),
-                                        label};
+      std::vector<std::string> cells = {share(split.weight),
+                                        format_duration(recording_.has_cpu_time() ? split.running_ns : split.wall_ns),
+                                        std::to_string(number), label};
       if (has_waits()) {
         cells.insert(cells.end() - 2, {format_duration(split.runnable_ns), format_duration(split.blocked_ns)});
       }
@@ -285,13 +259,7 @@ class TextReport {
     text_ += table.render(style_);
   }
 
-  const ReportContent& content_;
-  const profile::Profile& profile_;
-  const profile::Recording& recording_;
   const std::vector<std::string>& source_dirs_;
-  Style style_;
-  uint64_t total_;
-  std::string text_;
 };
 
 }  // namespace

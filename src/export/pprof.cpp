@@ -34,23 +34,38 @@ struct LineField { enum { kFunction = 1, kLine }; };
 struct FunctionField { enum { kId = 1, kName, kFile = 4 }; };
 // clang-format on
 
-constexpr std::array kMetrics = {Metric::kSamples, Metric::kCpu, Metric::kWall};
+constexpr std::array kOwnLabels = {"thread_name", "thread_id", "process_name", "process_id", "state", "program_state"};
 constexpr size_t kPieceSize = 256 << 10;
+
+std::vector<uint32_t> depths_of(const StackTree& tree) {
+  std::vector<uint32_t> depths(tree.size());
+  for (uint32_t node = 1; node < tree.size(); ++node) depths[node] = depths[tree.parent(node)] + 1;
+  return depths;
+}
+
+void add_label(std::string& sample, uint32_t key, uint32_t value) {
+  pbf_writer out(sample);
+  pbf_writer label(out, SampleField::kLabel);
+  label.add_uint32(LabelField::kKey, key);
+  label.add_uint32(LabelField::kText, value);
+}
 
 class PprofWriter {
  public:
   PprofWriter(const profile::Profile& profile, const Sink& sink)
-      : profile_(profile), recording_(profile.recording()), gzip_(sink), used_(recording_.locations.size()) {}
+      : profile_(profile), recording_(profile.recording()), gzip_(sink), used_(recording_.locations.size()) {
+    if (!recording_.has_cpu_time()) std::erase(metrics_, Metric::kCpu);
+  }
 
   void write() {
     check_size();
-    for (const Metric metric : kMetrics) write_value_type(ProfileField::kSampleType, metric);
+    for (const Metric metric : metrics_) write_value_type(ProfileField::kSampleType, metric);
     for (const profile::Row& row : profile_.rows()) write_sample(row);
     write_mappings();
     for (uint32_t location = 0; location < used_.size(); ++location) {
       if (used_[location]) write_location(location);
     }
-    write_value_type(ProfileField::kPeriodType, Metric::kCpu);
+    write_value_type(ProfileField::kPeriodType, recording_.has_cpu_time() ? Metric::kCpu : Metric::kWall);
     pbf_writer out(buffer_);
     out.add_uint64(ProfileField::kPeriod, recording_.session.interval_ns);
     out.add_uint64(ProfileField::kTime, recording_.unix_start_time() + profile_.from_ns());
@@ -74,13 +89,14 @@ class PprofWriter {
     buffer_.clear();
   }
 
+  // A tag costs as much as a frame.
   void check_size() const {
-    const StackTree& stacks = recording_.stacks;
-    std::vector<uint32_t> depths(stacks.size());
-    for (uint32_t node = 1; node < stacks.size(); ++node) depths[node] = depths[stacks.parent(node)] + 1;
+    const std::vector<uint32_t> depths = depths_of(recording_.stacks);
+    const std::vector<uint32_t> tag_counts = depths_of(recording_.tag_sets);
     profile::Budget frames(profile::kMaxExportedFrames,
                            "the export would have over 250 million frames; narrow it with a filter");
-    for (const profile::Row& row : profile_.rows()) frames.spend(depths[row.stack]);
+    for (const profile::Row& row : profile_.rows())
+      frames.spend(depths[row.stack] + tag_counts[profile_.activity(row).tags]);
   }
 
   void write_value_type(int field, Metric metric) {
@@ -94,11 +110,10 @@ class PprofWriter {
   const std::string& labels_of(uint32_t activity_index) {
     const auto [entry, is_new] = labels_.try_emplace(activity_index);
     if (!is_new) return entry->second;
-    pbf_writer out(entry->second);
+    std::string& labels = entry->second;
     const auto add = [&](std::string_view key, std::string_view value) {
-      pbf_writer label(out, SampleField::kLabel);
-      label.add_uint32(LabelField::kKey, text(key));
-      label.add_uint32(LabelField::kText, text(value));
+      const uint32_t key_text = text(key);
+      add_label(labels, key_text, text(value));
     };
     const profile::Activity& activity = recording_.activities[activity_index];
     const profile::Thread& thread = recording_.threads[activity.thread];
@@ -107,7 +122,23 @@ class PprofWriter {
     add("process_name", recording_.processes[thread.process].name());
     add("process_id", std::to_string(recording_.processes[thread.process].pid));
     add("state", state_name(recording_, activity));
-    return entry->second;
+    if (activity.program_state != 0) add("program_state", program_state_name(recording_, activity));
+    return labels;
+  }
+
+  void add_tags(uint32_t set) {
+    for (; set != StackTree::kRoot; set = recording_.tag_sets.parent(set)) {
+      const auto [entry, is_new] = tags_.try_emplace(recording_.tag_sets.frame(set));
+      if (is_new) {
+        const profile::Tag& tag = recording_.tags[entry->first];
+        std::string key(recording_.texts[tag.key]);
+        if (key.empty() || std::ranges::count(kOwnLabels, key) != 0) key.insert(0, "tag:");
+        const uint32_t key_text = text(key);
+        // pprof takes a label with no text for a number, and drops it.
+        add_label(entry->second, key_text, text(tag.value == 0 ? "[empty]" : recording_.texts[tag.value]));
+      }
+      sample_ += entry->second;
+    }
   }
 
   void write_sample(const profile::Row& row) {
@@ -117,13 +148,14 @@ class PprofWriter {
       used_[stacks.frame(node)] = true;
       locations_.push_back(stacks.frame(node) + 1);
     }
-    std::array<uint64_t, kMetrics.size()> values{};
-    std::ranges::transform(kMetrics, values.begin(), [&](Metric metric) { return profile_.weight(row, metric); });
+    values_.clear();
+    for (const Metric metric : metrics_) values_.push_back(profile_.weight(row, metric));
 
     sample_ = labels_of(row.activity);
+    add_tags(profile_.activity(row).tags);
     pbf_writer sample(sample_);
     sample.add_packed_uint32(SampleField::kLocations, locations_.begin(), locations_.end());
-    sample.add_packed_uint64(SampleField::kValues, values.begin(), values.end());
+    sample.add_packed_uint64(SampleField::kValues, values_.begin(), values_.end());
     pbf_writer(buffer_).add_message(ProfileField::kSample, sample_);
     pass_on();
   }
@@ -174,7 +206,7 @@ class PprofWriter {
   }
 
   void write_location(uint32_t index) {
-    const profile::Location& location = recording_.locations[index];
+    const profile::Location& location = recording_.instruction(index);
     std::string message;
     pbf_writer out(message);
     out.add_uint32(LocationField::kId, index + 1);
@@ -191,13 +223,16 @@ class PprofWriter {
 
   const profile::Profile& profile_;
   const profile::Recording& recording_;
+  std::vector<Metric> metrics_ = {Metric::kSamples, Metric::kCpu, Metric::kWall};
   GzipWriter gzip_;
   std::string buffer_;
   profile::TextTable strings_;
   std::vector<bool> used_;  // For each location.
   profile::NumberMap<uint32_t> functions_;
   profile::NumberMap<std::string> labels_;  // Encoded, for each activity.
+  profile::NumberMap<std::string> tags_;    // Encoded, for each tag.
   std::vector<uint32_t> locations_;
+  std::vector<uint64_t> values_;
   std::string sample_;
 };
 

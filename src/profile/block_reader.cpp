@@ -113,7 +113,8 @@ void BlockReader::find_blocks() {
       offset = end;
       continue;
     }
-    if (is_whole && header->checksum == format::checksum(format::bytes_of(file_).subspan(offset + kBlockHeaderSize, header->stored_size))) {
+    if (is_whole && header->checksum == format::checksum(format::bytes_of(file_).subspan(offset + kBlockHeaderSize,
+                                                                                         header->stored_size))) {
       in_segment = header->starts_segment ||
                    (in_segment && header->sequence == static_cast<uint16_t>(blocks_.back().header.sequence + 1));
       if (in_segment) {

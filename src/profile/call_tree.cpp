@@ -1,5 +1,7 @@
 #include "profile/call_tree.h"
 
+#include <algorithm>
+
 namespace strobo::profile {
 
 CallTree::CallTree(const Profile& profile, Waits waits) {
@@ -30,6 +32,17 @@ CallTree::CallTree(const Profile& profile, Waits waits) {
   }
   self_.resize(nodes_.size());
   for (size_t row = 0; row < row_nodes_.size(); ++row) self_[row_nodes_[row]] += profile.weight(profile.rows()[row]);
+}
+
+std::vector<std::string_view> stack_names(const Profile& profile, uint32_t stack) {
+  const StackTree& stacks = profile.recording().stacks;
+  std::vector<std::string_view> names;
+  for (; stack != StackTree::kRoot; stack = stacks.parent(stack)) {
+    const std::span<const Frame> frames = profile.functions().at(stacks.frame(stack));
+    for (size_t i = frames.size(); i-- != 0;) names.push_back(profile.functions()[frames[i].function].name);
+  }
+  std::ranges::reverse(names);
+  return names;
 }
 
 WeightedTree weigh_stacks(const Profile& profile) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "profile/profile.h"
@@ -28,6 +29,9 @@ class CallTree {
   std::vector<uint32_t> row_nodes_;
   std::vector<uint64_t> self_;
 };
+
+// The functions of one of the recording's stacks, root first.
+std::vector<std::string_view> stack_names(const Profile& profile, uint32_t stack);
 
 // The recording's own tree of locations, weighted by the profile.
 WeightedTree weigh_stacks(const Profile& profile);

@@ -27,17 +27,21 @@ class DefinitionReader {
       if (record->kind == format::RecordKind::kSample) {
         process();
         ++result_.sample_count;
-        result_.sample_bytes += record->whole.size();
+        result_.stack_bytes += record->whole.size();
+      } else if (record->kind == format::RecordKind::kMarker || record->kind == format::RecordKind::kCounter) {
+        process();
+        if (record->kind == format::RecordKind::kMarker) result_.stack_bytes += record->whole.size();
       } else {
         dispatch<format::Session, format::SessionEnd, format::Process, format::ProcessEnd, format::Thread,
-                 format::Module, format::ModuleEnd, format::Health, format::Notice, format::Horizon, NameText,
-                 NamedBinary, NamedAddress, NamesEnd>(*record);
+                 format::ThreadEnd, format::Module, format::ModuleEnd, format::Health, format::Notice, format::Horizon,
+                 NameText, NamedBinary, NamedAddress, NamesEnd>(*record);
       }
     }
     if (records.failed()) ++recording_.file.damaged_records;
   }
 
   Definitions finish() {
+    for (Process& process : recording_.processes) process.horizon = std::max(process.horizon, result_.horizon);
     std::vector<std::vector<LoadedModule>> loaded(recording_.processes.size());
     for (const auto& [key, module] : modules_) {
       if (module.binary != kNone) loaded[key.first].push_back(module);
@@ -75,6 +79,7 @@ class DefinitionReader {
     recording_.session.platform = builder_.keep(session.platform);
     recording_.session.writer = builder_.keep(session.writer);
     recording_.session.command = builder_.keep(session.command);
+    recording_.session.features = builder_.keep(session.features.substr(0, kMaxNameSize));
     return true;
   }
 
@@ -103,8 +108,15 @@ class DefinitionReader {
     if (record.named_at < entry.named_at) return true;
     entry.tid = record.tid;
     entry.is_main = record.is_main;
+    entry.discovered = record.discovered;
+    entry.start_time = record.time;
     entry.named_at = record.named_at;
     entry.name = builder_.keep(record.name.substr(0, kMaxNameSize));
+    return true;
+  }
+
+  bool add(const format::ThreadEnd& record) {
+    recording_.threads[builder_.thread(process(), record.key)].end_time = record.time;
     return true;
   }
 
@@ -139,7 +151,8 @@ class DefinitionReader {
   }
 
   bool add(const format::Horizon& record) {
-    result_.horizon = std::max(result_.horizon, record.time);
+    uint64_t& horizon = process_key_ == format::kNoProcess ? result_.horizon : recording_.processes[process()].horizon;
+    horizon = std::max(horizon, record.time);
     return true;
   }
 

@@ -1,4 +1,5 @@
-// The first pass over a file: every record but the samples, which cannot be placed until all modules are known.
+// The first pass over a file: every record but samples, markers and counters, which cannot be placed until all
+// modules and horizons are known.
 #pragma once
 
 #include <cstdint>
@@ -12,9 +13,9 @@ namespace strobo::profile {
 
 struct Definitions {
   std::vector<ModuleMap> modules;  // For each process.
-  uint64_t horizon = 0;
+  uint64_t horizon = 0;            // Of all processes. Each also has it in its own.
   uint64_t sample_count = 0;
-  uint64_t sample_bytes = 0;
+  uint64_t stack_bytes = 0;  // Of samples and markers.
 };
 
 Definitions read_definitions(const BlockReader& blocks, RecordingBuilder& builder);

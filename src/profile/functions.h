@@ -13,6 +13,7 @@ namespace strobo::profile {
 struct Function {
   std::string_view name;
   std::string_view module;  // The binary's file name, if there is a binary.
+  uint32_t label = kNone;   // In Recording::labels. Such a function is called "name", or "name: text".
 };
 
 struct Frame {
@@ -29,7 +30,7 @@ class Functions {
   const Function& operator[](uint32_t function) const { return functions_[function]; }
   uint32_t size() const { return functions_.size(); }
 
-  // The real function, then those inlined into it. Never empty.
+  // The real function, then those inlined into it; or a label, then those inlined inside it. Never empty.
   std::span<const Frame> at(uint32_t location) const {
     return std::span(frames_).subspan(first_frame_[location], first_frame_[location + 1] - first_frame_[location]);
   }
@@ -37,12 +38,15 @@ class Functions {
   // For a thread that waits, a function such as "[blocked: futex]" that can stand on top of its stack; else kNone.
   uint32_t wait(uint32_t activity) const { return waits_[activity]; }
 
-  // For each function, whether it has exactly this name. If none has: whether it has but for its scope, template
-  // arguments or parameters. If none has that either: whether its name contains this.
+  // For each function, whether it has exactly this name, a label's text aside. If none has: whether it has but
+  // for its scope, template arguments or parameters. If none has that either: whether its name contains this.
   std::vector<bool> matching(std::string_view name) const;
 
  private:
+  void add_labels(const Recording& recording);
+
   TextTable made_up_names_;
+  std::vector<std::string_view> label_names_;  // Without their texts. The labels are the first functions.
   std::vector<Function> functions_;
   std::vector<Frame> frames_;
   std::vector<uint32_t> first_frame_;

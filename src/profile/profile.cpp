@@ -1,97 +1,163 @@
 #include "profile/profile.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 #include <stdexcept>
-
-#include "profile/text.h"
 
 namespace strobo::profile {
 namespace {
 
-bool thread_matches(const Thread& thread, const std::string& word) {
-  return contains_any_case(thread.name, word) || word == std::to_string(thread.tid) ||
-         (thread.is_main && word.size() == 4 && contains_any_case(word, "main"));
-}
-
-std::string some_thread_names(const Recording& recording) {
-  constexpr size_t kShown = 12;
-  std::set<std::string> names;
-  for (const Thread& thread : recording.threads) {
-    names.insert(printable(thread.name));
-    if (names.size() == kShown) return fmt::format("{}, ...", fmt::join(names, ", "));
-  }
-  return names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "));
-}
-
 uint64_t saturated_sum(uint64_t a, uint64_t b) { return a + std::min(b, ~a); }
 
 }  // namespace
+
+std::vector<std::string> metric_names() { return {"cpu", "wall", "samples"}; }
 
 std::string_view metric_name(Metric metric) {
   if (metric == Metric::kSamples) return "samples";
   return metric == Metric::kCpu ? "cpu" : "wall";
 }
 
-Profile::Profile(const Recording& recording, Metric metric, const Filter& filter)
+Profile::Profile(const Recording& recording, std::optional<Metric> metric, const Filter& filter)
     : recording_(&recording),
-      functions_(recording),
-      metric_(metric),
-      from_ns_(filter.from_ns.value_or(0)),
-      to_ns_(std::min(filter.to_ns.value_or(recording.duration_ns()), recording.duration_ns())) {
+      functions_(std::make_shared<Functions>(recording)),
+      metric_(metric.value_or(recording.has_cpu_time() ? Metric::kCpu : Metric::kWall)),
+      chosen_activities_(recording.activities.size(), true),
+      chosen_stacks_(recording.stacks.size(), true) {
+  if (metric_ == Metric::kCpu && !recording.has_cpu_time()) {
+    throw std::runtime_error("--metric cpu: a recording of states alone has only wall time");
+  }
+  set_range(filter);
+  sum_samples();
+  choose_markers();
+  if (rows_.empty() && markers_.empty() && recording.samples.size() != 0) {
+    throw std::runtime_error("no samples lie between --from and --to");
+  }
+  apply(filter);
+}
+
+void Profile::set_range(const Filter& filter) {
+  const uint64_t duration = recording_->duration_ns();
+  from_ns_ = filter.from_ns.value_or(0);
+  to_ns_ = std::min(filter.to_ns.value_or(duration), duration);
   if (filter.to_ns && *filter.to_ns <= from_ns_) throw std::runtime_error("--to must be later than --from");
   if (from_ns_ > to_ns_) {
     throw std::runtime_error(fmt::format("--from is past the end of the recording, which lasts {:.3f} s",
-                                         static_cast<double>(recording.duration_ns()) / 1e9));
+                                         static_cast<double>(duration) / 1e9));
   }
-  sum_samples(filter);
-  const auto keep_if = [&](std::string_view complaint, auto wanted) {
-    const bool had_rows = !rows_.empty();
-    is_filtered_ |= std::erase_if(rows_, [&](const Row& row) { return !wanted(row); }) != 0;
-    if (had_rows && rows_.empty()) throw std::runtime_error(std::string(complaint));
+  if (from_ns_ != 0) from_ = recording_->start_time + from_ns_;
+  if (filter.to_ns) to_ = saturated_sum(recording_->start_time, *filter.to_ns);
+}
+
+void Profile::choose_markers() {
+  std::vector<std::pair<uint64_t, uint32_t>> starts;
+  for (uint32_t i = 0; i < recording_->markers.size(); ++i) {
+    const Marker& marker = recording_->markers[i];
+    if (marker.end >= from_ && marker.start <= to_) starts.emplace_back(marker.start, i);
+  }
+  std::ranges::sort(starts);
+  for (const auto& [start, index] : starts) markers_.push_back(index);
+}
+
+// One part at a time, so as to say which of them left nothing.
+void Profile::apply(const Filter& filter) {
+  const std::vector<Activity>& activities = recording_->activities;
+  bool had_rows = !rows_.empty();
+  const auto check = [&](std::string_view option, bool markers_will_do = false) {
+    is_filtered_ |= std::erase_if(rows_, [&](const Row& row) {
+                      return !chosen_activities_[row.activity] || !chosen_stacks_[row.stack];
+                    }) != 0;
+    if (had_rows && rows_.empty() && !markers_will_do)
+      throw std::runtime_error(fmt::format("no samples are left after {}", option));
+    had_rows = !rows_.empty();
   };
-  if (rows_.empty() && recording.samples.size() != 0) {
-    throw std::runtime_error("no samples lie between --from and --to");
-  }
+  const auto narrow = [](std::vector<bool>& chosen, auto wanted) {
+    for (size_t i = 0; i < chosen.size(); ++i) chosen[i] = chosen[i] && wanted(i);
+  };
+  const auto keep_markers = [&](auto wanted) {
+    std::erase_if(markers_, [&](uint32_t i) {
+      return recording_->markers[i].thread == kNone || !wanted(recording_->markers[i]);
+    });
+  };
+
+  Chooser choose(*recording_, *functions_, warnings_);
   if (!filter.threads.empty()) {
-    const std::vector<bool> chosen = choose_threads(filter.threads);
-    keep_if("no samples are left after --threads", [&](const Row& row) { return chosen[activity(row).thread]; });
+    const std::vector<bool> threads = choose.threads(filter.threads);
+    narrow(chosen_activities_, [&](size_t i) { return threads[activities[i].thread]; });
+    keep_markers([&](const Marker& marker) { return threads[marker.thread]; });
+    check("--threads", !markers_.empty());
+  }
+  if (!filter.spans.empty()) {
+    const uint64_t before = total(Metric::kWall);
+    chosen_spans_.emplace(*recording_, choose.spans(filter.spans));
+    sum_samples();
+    is_filtered_ |= total(Metric::kWall) != before;
+    keep_markers([&](const Marker& marker) { return chosen_spans_->contains(marker.thread, marker.start); });
+    check("--span");
+  }
+  if (!filter.tags.empty()) {
+    const std::vector<bool> sets = choose.tag_sets(filter.tags);
+    narrow(chosen_activities_, [&](size_t i) { return sets[activities[i].tags]; });
+    check("--tag");
+  }
+  if (!filter.states.empty()) {
+    const std::vector<bool> in_state = choose.activities_in(filter.states);
+    narrow(chosen_activities_, [&](size_t i) { return in_state[i]; });
+    check("--state");
   }
   if (!filter.focus.empty()) {
-    const std::vector<bool> focused = stacks_with(filter.focus, "--focus", true);
-    keep_if("no samples are left after --focus", [&](const Row& row) { return focused[row.stack]; });
+    chosen_stacks_ = choose.stacks_with(filter.focus, "--focus", true);
+    check("--focus");
   }
   if (!filter.ignore.empty()) {
-    const std::vector<bool> ignored = stacks_with(filter.ignore, "--ignore", false);
-    keep_if("no samples are left after --ignore", [&](const Row& row) { return !ignored[row.stack]; });
+    const std::vector<bool> ignored = choose.stacks_with(filter.ignore, "--ignore", false);
+    narrow(chosen_stacks_, [&](size_t i) { return !ignored[i]; });
+    check("--ignore");
   }
 }
 
+Profile Profile::within(const SpanCover& spans) const {
+  Profile inside = *this;
+  inside.metric_ = Metric::kWall;
+  inside.is_filtered_ = true;
+  inside.sum_samples(&spans);
+  return inside;
+}
+
 // A sample counts whole, at its time. An interval counts for the part of it that lies in the range.
-void Profile::sum_samples(const Filter& filter) {
+std::optional<Profile::Part> Profile::part_of(size_t sample) const {
   const Samples& samples = recording_->samples;
-  const uint64_t from = from_ns_ == 0 ? 0 : recording_->start_time + from_ns_;
-  const uint64_t to = filter.to_ns ? saturated_sum(recording_->start_time, *filter.to_ns) : ~uint64_t{0};
+  if (!chosen_activities_[samples.activity[sample]] || !chosen_stacks_[samples.stack[sample]]) return std::nullopt;
+  const bool is_interval = recording_->activities[samples.activity[sample]].is_interval();
+  Part part{samples.time[sample], samples.duration[sample]};
+  if (from_ != 0 && part.end <= from_) return std::nullopt;
+  if (part.end > to_) {
+    if (!is_interval || part.duration_ns <= part.end - to_) return std::nullopt;
+    part = {to_, part.duration_ns - (part.end - to_)};
+  }
+  if (from_ != 0 && is_interval) part.duration_ns = std::min(part.duration_ns, part.end - from_);
+  if (!chosen_spans_) return part;
+  const std::optional<uint64_t> inside = chosen_spans_->part(sample, part.end, part.duration_ns);
+  return inside ? std::optional(Part{part.end, *inside}) : std::nullopt;
+}
+
+void Profile::sum_samples(const SpanCover* also_inside) {
+  const Samples& samples = recording_->samples;
+  rows_.clear();
 
   // Most stacks have one activity, so only the others need a table.
   std::vector<uint32_t> first_row(recording_->stacks.size(), kNone);
   NumberMap<uint32_t> other_rows;
   for (size_t i = 0; i < samples.size(); ++i) {
-    const uint64_t time = samples.time[i];
+    const std::optional<Part> part = part_of(i);
+    if (!part) continue;
+    const std::optional<uint64_t> duration =
+        also_inside == nullptr ? part->duration_ns : also_inside->part(i, part->end, part->duration_ns);
+    if (!duration) continue;
+
     const uint32_t activity = samples.activity[i];
     const uint32_t stack = samples.stack[i];
-    uint64_t duration = samples.duration[i];
-    if (from != 0 && time <= from) continue;
-    if (time > to) {
-      if (recording_->activities[activity].is_sample() || duration <= time - to) continue;
-      duration -= time - to;
-    }
-    if (from != 0 && !recording_->activities[activity].is_sample()) {
-      duration = std::min(duration, std::min(time, to) - from);
-    }
-
     if (first_row[stack] == kNone) first_row[stack] = rows_.size();
     uint32_t row = first_row[stack];
     if (row < rows_.size() && rows_[row].activity != activity) {
@@ -99,52 +165,8 @@ void Profile::sum_samples(const Filter& filter) {
     }
     if (row == rows_.size()) rows_.push_back({activity, stack});
     ++rows_[row].count;
-    rows_[row].duration_ns += duration;
+    rows_[row].duration_ns += *duration;
   }
-}
-
-std::vector<bool> Profile::choose_threads(const std::vector<std::string>& words) {
-  const std::vector<Thread>& threads = recording_->threads;
-  std::vector<bool> chosen(threads.size());
-  std::vector<std::string> unmatched;
-  for (const std::string& word : words) {
-    bool matched = false;
-    for (size_t i = 0; i < threads.size(); ++i) {
-      if (thread_matches(threads[i], word)) chosen[i] = matched = true;
-    }
-    if (!matched) unmatched.push_back(word);
-  }
-  if (!unmatched.empty()) {
-    warnings_.push_back(fmt::format("--threads: no thread matches '{}'; the recording has {}",
-                                    fmt::join(unmatched, "' or '"), some_thread_names(*recording_)));
-    if (unmatched.size() == words.size()) throw std::runtime_error(warnings_.back());
-  }
-  return chosen;
-}
-
-std::vector<bool> Profile::stacks_with(const std::vector<std::string>& names, std::string_view option, bool required) {
-  std::vector<bool> at_location(recording_->locations.size());
-  std::vector<std::string> unmatched;
-  for (const std::string& name : names) {
-    const std::vector<bool> matches = functions_.matching(name);
-    if (std::ranges::count(matches, true) == 0) unmatched.push_back(name);
-    for (uint32_t location = 0; location < at_location.size(); ++location) {
-      for (const Frame& frame : functions_.at(location)) {
-        if (matches[frame.function]) at_location[location] = true;
-      }
-    }
-  }
-  if (!unmatched.empty()) {
-    warnings_.push_back(fmt::format("{}: no function's name contains '{}'", option, fmt::join(unmatched, "' or '")));
-    if (required && unmatched.size() == names.size()) throw std::runtime_error(warnings_.back());
-  }
-
-  const StackTree& stacks = recording_->stacks;
-  std::vector<bool> on_stack(stacks.size());
-  for (uint32_t node = 1; node < stacks.size(); ++node) {
-    on_stack[node] = on_stack[stacks.parent(node)] || at_location[stacks.frame(node)];
-  }
-  return on_stack;
 }
 
 uint64_t Profile::weight(const Row& row, Metric metric) const {

@@ -2,13 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "profile/filter.h"
 #include "profile/functions.h"
 #include "profile/recording.h"
+#include "profile/span_cover.h"
 
 namespace strobo::profile {
 
@@ -17,13 +20,8 @@ enum class Metric : uint8_t { kCpu, kWall, kSamples };
 // "cpu", "wall" or "samples".
 std::string_view metric_name(Metric metric);
 
-struct Filter {
-  std::vector<std::string> threads;  // Parts of names in any letter case, thread ids, or "main".
-  std::optional<uint64_t> from_ns;   // Both from Recording::start_time.
-  std::optional<uint64_t> to_ns;
-  std::vector<std::string> focus;   // Keep the stacks that have one of these functions,
-  std::vector<std::string> ignore;  // and none of these. See Functions::matching.
-};
+// In the order of Metric.
+std::vector<std::string> metric_names();
 
 struct Row {
   uint32_t activity = 0;
@@ -34,15 +32,31 @@ struct Row {
 
 class Profile {
  public:
-  // The recording must outlive this. Throws std::runtime_error, saying which part of the filter did it, if that leaves
-  // nothing of a recording that had something.
-  Profile(const Recording& recording, Metric metric, const Filter& filter = {});
+  // The recording must outlive this. The metric is by default CPU time, or wall time where there is no other. Throws
+  // std::runtime_error, saying which part of the filter did it, if that leaves nothing of a recording that had
+  // something.
+  Profile(const Recording& recording, std::optional<Metric> metric, const Filter& filter = {});
+
+  // The wall time of those of its samples that are also inside these spans.
+  Profile within(const SpanCover& spans) const;
 
   const Recording& recording() const { return *recording_; }
-  const Functions& functions() const { return functions_; }
+  const Functions& functions() const { return *functions_; }
   Metric metric() const { return metric_; }
   const std::vector<Row>& rows() const { return rows_; }
   const Activity& activity(const Row& row) const { return recording_->activities[row.activity]; }
+
+  // For what needs samples one by one: how much of a sample passes the filter, and when that part ends.
+  struct Part {
+    uint64_t end;
+    uint64_t duration_ns;
+  };
+  std::optional<Part> part_of(size_t sample) const;
+
+  // Indexes of the markers that touch the range and pass the filters on threads and spans, by their start.
+  const std::vector<uint32_t>& markers() const { return markers_; }
+
+  bool is_in_range(uint64_t time) const { return from_ <= time && time <= to_; }
 
   // In nanoseconds, or samples.
   uint64_t weight(const Row& row, Metric metric) const;
@@ -50,28 +64,35 @@ class Profile {
   uint64_t total(Metric metric) const;
   uint64_t total() const { return total(metric_); }
 
-  // The span that the filter covers, from Recording::start_time.
+  // The range that the filter covers, from Recording::start_time.
   uint64_t from_ns() const { return from_ns_; }
   uint64_t to_ns() const { return to_ns_; }
 
-  // Whether some threads or stacks in that span were left out.
+  // Whether some samples in that range were left out.
   bool is_filtered() const { return is_filtered_; }
 
   // Sentences about parts of the filter that matched nothing, though others did.
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
-  std::vector<bool> choose_threads(const std::vector<std::string>& words);
-  std::vector<bool> stacks_with(const std::vector<std::string>& names, std::string_view option, bool required);
-  void sum_samples(const Filter& filter);
+  void set_range(const Filter& filter);
+  void sum_samples(const SpanCover* also_inside = nullptr);
+  void choose_markers();
+  void apply(const Filter& filter);
 
   const Recording* recording_;
-  Functions functions_;
+  std::shared_ptr<const Functions> functions_;
   Metric metric_;
-  uint64_t from_ns_;
-  uint64_t to_ns_;
+  uint64_t from_ns_ = 0;
+  uint64_t to_ns_ = 0;
+  uint64_t from_ = 0;  // These two are instants, and leave nothing out where no bound was given.
+  uint64_t to_ = ~uint64_t{0};
+  std::vector<bool> chosen_activities_;
+  std::vector<bool> chosen_stacks_;
+  std::optional<SpanCover> chosen_spans_;
   bool is_filtered_ = false;
   std::vector<Row> rows_;
+  std::vector<uint32_t> markers_;
   std::vector<std::string> warnings_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "profile/text.h"
 
 namespace strobo::profile {
@@ -18,7 +20,24 @@ std::string_view Process::name() const {
 
 std::string_view Binary::name() const { return file_name(paths.front()).substr(0, kMaxFileNameSize); }
 
+std::vector<std::string_view> Recording::features() const {
+  std::vector<std::string_view> names;
+  for (size_t start = 0; start < session.features.size();) {
+    const size_t comma = std::min(session.features.find(',', start), session.features.size());
+    if (comma != start) names.push_back(session.features.substr(start, comma - start));
+    start = comma + 1;
+  }
+  return names;
+}
+
+bool Recording::is_private() const { return std::ranges::count(features(), "privacy") != 0; }
+
+std::string_view program_state_name(const Recording& recording, const Activity& activity) {
+  return activity.program_state == 0 ? "none" : recording.texts[activity.program_state];
+}
+
 std::string state_name(const Recording& recording, const Activity& activity) {
+  if (activity.wall_only) return "unknown";
   if (activity.is_running()) return "running";
   if (activity.state == format::ThreadState::kRunnable) return "runnable";
   return activity.wait == 0 ? "blocked" : fmt::format("blocked: {}", recording.texts[activity.wait]);

@@ -2,20 +2,20 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
+#include <deque>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "format/records.h"
 #include "format/sample.h"
+#include "profile/annotations.h"
 #include "profile/stack_tree.h"
 #include "profile/text_table.h"
 
 namespace strobo::profile {
-
-constexpr uint32_t kNone = std::numeric_limits<uint32_t>::max();
 
 struct FileState {
   uint64_t bytes = 0;
@@ -31,6 +31,7 @@ struct Process {
   uint32_t pid = 0;
   uint32_t parent_pid = 0;
   uint64_t start_time = 0;
+  uint64_t horizon = 0;  // A ring has let go of what came before.
   bool exited = false;
   std::string_view executable;
   std::string_view command;
@@ -43,6 +44,9 @@ struct Thread {
   uint32_t process = 0;
   uint32_t tid = 0;
   bool is_main = false;
+  bool discovered = false;  // Found while it ran, so its beginning may be missing.
+  uint64_t start_time = 0;
+  std::optional<uint64_t> end_time;
   uint64_t named_at = 0;
   std::string_view name;  // Never empty.
 };
@@ -68,32 +72,52 @@ struct SourceFrame {
   uint32_t name = 0;  // In Recording::texts, as is `file`.
   uint32_t file = 0;
   uint32_t line = 0;  // Zero if unknown.
+
+  bool operator==(const SourceFrame&) const = default;
 };
 
-// An instruction that is on some stack.
+// What a stack is made of: an instruction or, with no binary, a placeholder, a label, a slice, or a label and the slice
+// that follows it. An instruction may also be here because a label began at it.
 struct Location {
   uint32_t binary = kNone;
   Origin origin = Origin::kUnnamed;
   uint64_t address = 0;             // In the binary's file; in memory if there is no binary.
   std::vector<SourceFrame> frames;  // The real function, then those inlined into it. Empty if unnamed.
+  uint32_t label = kNone;
+  uint32_t slice = kNone;
 };
 
 // The first locations of every recording stand for no instruction.
-enum Marker : uint32_t { kCutStack, kOmittedFrames, kUnsampled, kStartUp, kStackUnavailable, kUnknownFrame };
+enum Placeholder : uint32_t {
+  kCutStack,
+  kOmittedFrames,
+  kUnsampled,
+  kStartUp,
+  kStackUnavailable,
+  kUnknownFrame,
+  kNoStack
+};
 
 // What many samples have in common.
 struct Activity {
   uint32_t thread = 0;
-  uint32_t wait = 0;  // In Recording::texts.
+  uint32_t wait = 0;  // In Recording::texts, as is the next.
+  uint32_t program_state = 0;
+  uint32_t tags = 0;  // In Recording::tag_sets.
   format::ThreadState state = format::ThreadState::kRunning;
   format::StackEnd end = format::StackEnd::kWhole;  // May be a value that has no name.
   bool has_own_stack = false;
   bool shortened = false;  // The middle of the stack was left out.
+  bool wall_only = false;  // Nothing is known of whether the thread ran, and `state` means nothing.
 
-  bool is_running() const { return state == format::ThreadState::kRunning; }
+  bool is_running() const { return !wall_only && state == format::ThreadState::kRunning; }
+  bool is_waiting() const { return !wall_only && state != format::ThreadState::kRunning; }
 
-  // As opposed to an interval that was measured.
-  bool is_sample() const { return is_running() && has_own_stack; }
+  // As opposed to a wait, or to time in which no sample fell.
+  bool is_sample() const { return !is_waiting() && (has_own_stack || end == format::StackEnd::kNotWalked); }
+
+  // Whether it holds for all of its duration, so that a part of it can be taken. Otherwise it tells of one instant.
+  bool is_interval() const { return wall_only || !is_sample(); }
 };
 
 // One entry a sample in each column, in the file's order. A sample covers the `duration` that ends at its `time`.
@@ -102,6 +126,8 @@ struct Samples {
   std::vector<uint64_t> duration;
   std::vector<uint32_t> activity;
   std::vector<uint32_t> stack;  // Never the empty one.
+  std::vector<uint32_t> spans;  // In Recording::open_spans. This column is empty if no sample has any.
+  std::vector<Delay> delays;    // Only for the samples that have one.
 
   size_t size() const { return time.size(); }
 };
@@ -111,7 +137,7 @@ struct Recording {
   FileState file;
   format::Session session;
   std::optional<format::SessionEnd> end;
-  uint64_t start_time = 0;  // The session's, or a ring's horizon.
+  uint64_t start_time = 0;  // The session's, or the earliest horizon of its processes.
   uint64_t end_time = 0;
   std::vector<std::string_view> notices;
   std::vector<Process> processes;
@@ -122,6 +148,31 @@ struct Recording {
   StackTree stacks;  // Its frames are locations.
   Samples samples;
 
+  std::vector<Label> labels;
+  std::vector<Slice> slices;
+  std::vector<Tag> tags;
+  StackTree tag_sets;          // Its frames are tags. No key repeats along a path.
+  std::deque<Marker> markers;  // In no order.
+  std::vector<Field> fields;
+  std::vector<OpenSpan> open_spans{OpenSpan{}};
+  std::vector<Counter> counters;
+
+  std::span<const Field> fields_of(const Marker& marker) const {
+    return std::span(fields).subspan(marker.first_field, marker.field_count);
+  }
+
+  // The location itself or, for a slice, the instruction that it was cut from.
+  const Location& instruction(uint32_t location) const {
+    return locations[locations[location].slice == kNone ? location : slices[locations[location].slice].host];
+  }
+
+  std::vector<std::string_view> features() const;
+  bool is_private() const;  // It was made with the feature "privacy".
+  bool has_cpu_time() const { return session.mode != format::Mode::kStates; }
+
+  // Negative for a span that began before the recording did.
+  int64_t since_start(uint64_t time) const { return static_cast<int64_t>(time - start_time); }
+
   uint64_t duration_ns() const { return end_time - start_time; }
   uint64_t unix_start_time() const { return session.unix_time + (start_time - session.time); }
 };
@@ -130,8 +181,11 @@ struct Recording {
 // gives what is left of it, and Recording::file says so.
 Recording parse_recording(std::string_view file);
 
-// "running", "runnable", "blocked: futex" or "blocked".
+// "running", "runnable", "blocked: futex", "blocked" or "unknown".
 std::string state_name(const Recording& recording, const Activity& activity);
+
+// The state that the program published, or "none".
+std::string_view program_state_name(const Recording& recording, const Activity& activity);
 
 // "libc.so.6+0x271c0".
 std::string address_name(const Binary& binary, uint64_t address);

@@ -3,9 +3,9 @@
 namespace strobo::profile {
 
 RecordingBuilder::RecordingBuilder(Recording& recording) : recording_(recording) {
-  // In the order of Marker.
+  // In the order of Placeholder.
   for (const char* name : {"[cut stack]", "[omitted frames]", "[unsampled]", "[process start-up]",
-                           "[stack unavailable]", "[unknown frame]"}) {
+                           "[stack unavailable]", "[unknown frame]", "[no stack]"}) {
     recording_.locations.push_back({.frames = {{.name = text(name)}}});
   }
 }
@@ -56,7 +56,29 @@ uint32_t RecordingBuilder::location(uint32_t binary, uint64_t address) {
 uint32_t RecordingBuilder::activity(const Activity& activity) {
   const uint32_t traits = static_cast<uint32_t>(activity.state) | static_cast<uint32_t>(activity.end) << 8 |
                           uint32_t{activity.has_own_stack} << 16 | uint32_t{activity.shortened} << 17;
-  return intern(activities_, {pack(activity.thread, activity.wait), traits}, recording_.activities, activity);
+  const uint64_t both = pack(activity.wait, activity.program_state);
+  const uint32_t texts = both == 0 ? 0 : activity_texts_.try_emplace(both, activity_texts_.size() + 1).first->second;
+  return intern(activities_, {pack(activity.thread, texts), pack(activity.tags, traits)}, recording_.activities,
+                activity);
+}
+
+uint32_t RecordingBuilder::label(const Label& label) {
+  return intern(labels_, {pack(label.name, label.category), label.text}, recording_.labels, label);
+}
+
+uint32_t RecordingBuilder::slice(const Slice& slice) {
+  return intern(slices_, {pack(slice.host, slice.previous), slice.until}, recording_.slices, slice);
+}
+
+uint32_t RecordingBuilder::label_location(uint32_t label, uint32_t slice) {
+  return intern(label_locations_, pack(label, slice), recording_.locations, Location{.label = label, .slice = slice});
+}
+
+uint32_t RecordingBuilder::tag_set(uint32_t rest, const Tag& tag) {
+  const uint32_t known = recording_.tag_sets.size();
+  const uint32_t set = recording_.tag_sets.child(rest, intern(tags_, pack(tag.key, tag.value), recording_.tags, tag));
+  if (set == known) charge(kEntrySize / 4);
+  return set;
 }
 
 }  // namespace strobo::profile

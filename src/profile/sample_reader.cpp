@@ -1,10 +1,9 @@
 #include "profile/sample_reader.h"
 
 #include <algorithm>
-#include <bit>
 #include <limits>
 
-#include "format/codec.h"
+#include "profile/marker_reader.h"
 
 namespace strobo::profile {
 namespace {
@@ -12,109 +11,24 @@ namespace {
 using format::StackEnd;
 using format::ThreadState;
 
-constexpr std::string_view kAgentFile = "libstrobo-agent.so";
 constexpr size_t kMaxWaitSize = 64;
 
-// Turns the addresses of one stack after another into nodes, redoing only the frames that changed.
-class StackResolver {
- public:
-  StackResolver(const Definitions& definitions, RecordingBuilder& builder)
-      : definitions_(definitions),
-        builder_(builder),
-        recording_(builder.recording()),
-        work_(kFreeExpansion / 4 + 8 * definitions.sample_bytes, "its stacks would take too long to resolve"),
-        cache_(std::bit_ceil(std::clamp<uint64_t>(definitions.sample_bytes / 8, 1, 1 << 16))) {
-    for (const Binary& binary : recording_.binaries) is_agent_.push_back(binary.name() == kAgentFile);
-  }
-
-  // The sample has frames, and follows the one last resolved as far as its `shared` says.
-  uint32_t resolve(uint32_t process, const format::Sample& sample) {
-    StackTree& tree = recording_.stacks;
-    const uint32_t root = sample.end == StackEnd::kWhole ? StackTree::kRoot : tree.child(StackTree::kRoot, kCutStack);
-    if (levels_.empty() || levels_.front().node != root) levels_ = {{.node = root}};
-    levels_.resize(std::min(levels_.size(), sample.shared + 1));
-    while (levels_.size() > 1 && !levels_.back().lifetime.contains(sample.time)) levels_.pop_back();
-
-    const std::span<const uint64_t> changed = sample.frames.subspan(levels_.size() - 1);
-    work_.spend(changed.size());
-    Level level = levels_.back();
-    for (const uint64_t frame : changed) {
-      const Resolved& resolved = look_up(process, frame, sample.time);
-      level.lifetime = {std::max(level.lifetime.from, resolved.lifetime.from),
-                        std::min(level.lifetime.until, resolved.lifetime.until)};
-      level.hidden = resolved.location == kNone;
-      level.shortened |= resolved.location == kOmittedFrames;
-      if (!level.hidden) level.node = tree.child(level.node, resolved.location);
-      levels_.push_back(level);
-    }
-    if (!level.hidden) return level.node;
-
-    // Time spent in the agent's own code is not hidden.
-    const LoadedModule& agent = *definitions_.modules[process].find(sample.frames.back(), sample.time).module;
-    return tree.child(level.node, builder_.location(agent.binary, sample.frames.back() - agent.bias));
-  }
-
-  bool was_shortened() const { return levels_.back().shortened; }
-
-  void forget_stack() { levels_.clear(); }
-
- private:
-  // The stack up to one of its frames.
-  struct Level {
-    uint32_t node = StackTree::kRoot;
-    bool hidden = false;
-    bool shortened = false;
-    Lifetime lifetime;  // While all those addresses mean the same.
-  };
-
-  struct Resolved {
-    uint64_t frame = 0;
-    uint32_t process = kNone;
-    uint32_t location = kNone;  // kNone in the agent, whose wrappers the program never asked for.
-    Lifetime lifetime;
-  };
-
-  const Resolved& look_up(uint32_t process, uint64_t frame, uint64_t time) {
-    Resolved& entry = cache_[hash_(frame) & (cache_.size() - 1)];
-    if (entry.frame == frame && entry.process == process && entry.lifetime.contains(time)) return entry;
-    entry = {.frame = frame, .process = process};
-    if (format::frame_kind(frame) != format::FrameKind::kAddress) {
-      entry.location = format::frame_kind(frame) == format::FrameKind::kOmitted ? kOmittedFrames : kUnknownFrame;
-      return entry;
-    }
-    const auto [module, lifetime] = definitions_.modules[process].find(frame, time);
-    entry.lifetime = lifetime;
-    if (module == nullptr) {
-      entry.location = builder_.location(kNone, frame);
-    } else if (!is_agent_[module->binary]) {
-      entry.location = builder_.location(module->binary, frame - module->bias);
-    }
-    return entry;
-  }
-
-  const Definitions& definitions_;
-  RecordingBuilder& builder_;
-  Recording& recording_;
-  Budget work_;  // A few bytes can repeat a deep stack at a time when all its modules differ.
-  std::vector<bool> is_agent_;
-  std::vector<Resolved> cache_;  // Direct-mapped.
-  Hasher hash_;
-  std::vector<Level> levels_;  // The root, then one for each frame.
-};
-
-Marker marker_for(StackEnd end) {
+Placeholder placeholder_for(StackEnd end) {
   if (end == StackEnd::kUnsampled || end == StackEnd::kBorrowed) return kUnsampled;
+  if (end == StackEnd::kNotWalked) return kNoStack;
   return end == StackEnd::kStartUp ? kStartUp : kStackUnavailable;
 }
 
 class SampleReader {
  public:
   SampleReader(const Definitions& definitions, RecordingBuilder& builder)
-      : horizon_(definitions.horizon),
-        builder_(builder),
+      : builder_(builder),
         recording_(builder.recording()),
+        scopes_(builder),
         stacks_(definitions, builder),
-        frames_(std::min<uint64_t>(kMaxStackDepth, definitions.sample_bytes)) {
+        markers_(definitions, builder),
+        frames_(std::min<uint64_t>(kMaxStackDepth, definitions.stack_bytes)) {
+    builder.allow_work(8 * definitions.stack_bytes);
     recording_.samples.time.reserve(definitions.sample_count);
     recording_.samples.duration.reserve(definitions.sample_count);
     recording_.samples.activity.reserve(definitions.sample_count);
@@ -124,54 +38,84 @@ class SampleReader {
   void read(const BlockReader::Chunk& chunk) {
     format::RecordReader records(chunk.records);
     format::SampleDecoder decoder(frames_);
+    scopes_.forget();
     uint32_t process = kNone;
     bool broken = false;
     while (const std::optional<format::RawRecord> record = records.next()) {
-      if (record->kind != format::RecordKind::kSample) continue;
-      const std::optional<format::Sample> sample = broken ? std::nullopt : decoder.decode(record->body);
-      broken = !sample;
-      if (broken) {
-        ++recording_.file.damaged_records;
-        continue;
-      }
+      const bool is_marker =
+          record->kind == format::RecordKind::kMarker || record->kind == format::RecordKind::kCounter;
+      if (!is_marker && record->kind != format::RecordKind::kSample) continue;
       if (process == kNone) process = builder_.process(chunk.process);
-      add(process, *sample);
+      if (is_marker) {
+        markers_.read(process, *record);
+      } else if (const std::optional<format::Sample> sample = broken ? std::nullopt : decoder.decode(record->body)) {
+        add(process, *sample);
+      } else {
+        broken = true;
+        ++recording_.file.damaged_records;
+      }
     }
+  }
+
+  void finish() {
+    markers_.finish();
+    if (!recording_.samples.spans.empty()) recording_.samples.spans.resize(recording_.samples.size());
   }
 
  private:
   void add(uint32_t process, const format::Sample& sample) {
-    if (sample.time < horizon_) return stacks_.forget_stack();
-    Activity activity{.thread = builder_.thread(process, sample.thread),
-                      .wait = sample.wait.empty() ? 0 : builder_.text(sample.wait.substr(0, kMaxWaitSize)),
-                      .state = std::min(sample.state, ThreadState::kBlocked),
-                      .end = sample.end,
-                      .has_own_stack = !sample.frames.empty()};
-    const uint32_t stack = activity.has_own_stack ? stacks_.resolve(process, sample)
-                                                  : recording_.stacks.child(StackTree::kRoot, marker_for(sample.end));
-    activity.shortened = activity.has_own_stack && stacks_.was_shortened();
+    const uint64_t horizon = recording_.processes[process].horizon;
+    if (sample.time < horizon) return stacks_.forget_stack();
+    const Scopes& scopes = scopes_.read(sample.scopes);
+    uint32_t stack = stacks_.resolve(process, sample, scopes);
+    const Activity activity{.thread = builder_.thread(process, sample.thread),
+                            .wait = builder_.name(sample.wait.substr(0, kMaxWaitSize)),
+                            .program_state = builder_.name(sample.program_state),
+                            .tags = scopes.tags,
+                            .state = std::min(sample.state, ThreadState::kBlocked),
+                            .end = sample.end,
+                            .has_own_stack = !sample.frames.empty(),
+                            .shortened = stacks_.was_shortened(),
+                            .wall_only = !recording_.has_cpu_time()};
+    // Where no walk was asked for, the labels are all the stack that there is to have.
+    if (sample.frames.empty() && (stack == StackTree::kRoot || sample.end != StackEnd::kNotWalked)) {
+      stack = recording_.stacks.child(stack, stand_in(activity));
+    }
 
-    const bool clip = horizon_ != 0 && !activity.is_sample();
-    const uint64_t duration = clip ? std::min(sample.duration_ns, sample.time - horizon_) : sample.duration_ns;
+    const bool clip = horizon != 0 && activity.is_interval();
+    const uint64_t duration = clip ? std::min(sample.duration_ns, sample.time - horizon) : sample.duration_ns;
     total_duration_.spend(duration);
     Samples& samples = recording_.samples;
+    if (sample.delay_ns) samples.delays.push_back({static_cast<uint32_t>(samples.size()), *sample.delay_ns});
+    if (const uint32_t spans = markers_.open_spans(activity.thread, sample.time, scopes); spans != 0) {
+      samples.spans.resize(samples.size());
+      samples.spans.push_back(spans);
+    }
     samples.time.push_back(sample.time);
     samples.duration.push_back(duration);
     samples.activity.push_back(builder_.activity(activity));
     samples.stack.push_back(stack);
   }
 
-  uint64_t horizon_;
+  // A recording of states alone has them as its frames, so that its flame graph shows something.
+  uint32_t stand_in(const Activity& activity) {
+    if (!activity.wall_only || activity.program_state == 0) return placeholder_for(activity.end);
+    return builder_.label_location(builder_.label({activity.program_state, builder_.name("state")}), kNone);
+  }
+
   RecordingBuilder& builder_;
   Recording& recording_;
+  ScopeReader scopes_;
   StackResolver stacks_;
+  MarkerReader markers_;
   std::vector<uint64_t> frames_;
   // So that no sum of durations can overflow.
   Budget total_duration_{std::numeric_limits<int64_t>::max(), "its samples add up to more than 292 years"};
 };
 
-// Gives each kBorrowed interval the stack of its thread's sample nearest to its middle.
-void lend_stacks(Recording& recording) {
+// Gives each kBorrowed interval the stack, tags, spans and state of its thread's sample nearest to its middle.
+void lend_stacks(RecordingBuilder& builder) {
+  Recording& recording = builder.recording();
   const auto borrows = [](const Activity& activity) {
     return activity.end == StackEnd::kBorrowed && !activity.has_own_stack;
   };
@@ -192,7 +136,7 @@ void lend_stacks(Recording& recording) {
   }
 
   for (uint32_t i = 0; i < samples.size(); ++i) {
-    const Activity& activity = recording.activities[samples.activity[i]];
+    Activity activity = recording.activities[samples.activity[i]];
     const std::vector<uint32_t>& of_thread = lenders[activity.thread];
     if (!borrows(activity) || of_thread.empty()) continue;
     const uint64_t middle = samples.time[i] - std::min(samples.time[i], samples.duration[i] / 2);
@@ -202,6 +146,10 @@ void lend_stacks(Recording& recording) {
       --nearest;
     }
     samples.stack[i] = samples.stack[*nearest];
+    if (!samples.spans.empty()) samples.spans[i] = samples.spans[*nearest];
+    activity.program_state = recording.activities[samples.activity[*nearest]].program_state;
+    activity.tags = recording.activities[samples.activity[*nearest]].tags;
+    samples.activity[i] = builder.activity(activity);
   }
 }
 
@@ -210,7 +158,8 @@ void lend_stacks(Recording& recording) {
 void read_samples(const BlockReader& blocks, const Definitions& definitions, RecordingBuilder& builder) {
   SampleReader reader(definitions, builder);
   blocks.read_chunks([&](const BlockReader::Chunk& chunk) { reader.read(chunk); });
-  lend_stacks(builder.recording());
+  reader.finish();
+  lend_stacks(builder);
 }
 
 }  // namespace strobo::profile

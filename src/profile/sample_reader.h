@@ -1,4 +1,4 @@
-// The second pass over a file: samples into columns, and their stacks into the tree.
+// The second pass over a file: samples into columns, their stacks into the tree, and markers and counters.
 #pragma once
 
 #include "profile/block_reader.h"

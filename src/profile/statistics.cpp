@@ -1,7 +1,11 @@
 #include "profile/statistics.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
+
+#include "profile/text.h"
 
 namespace strobo::profile {
 namespace {
@@ -30,6 +34,8 @@ void count_stacks(const Activity& activity, uint64_t count, StackCounts& counts)
   if (activity.shortened) counts.shortened += count;
   if (activity.end == StackEnd::kWhole) {
     counts.whole += count;
+  } else if (activity.end == StackEnd::kNotWalked) {
+    counts.not_walked += count;
   } else {
     counts.cut += count;
     counts.cut_reasons[cut_reason(activity.end)] += count;
@@ -43,7 +49,8 @@ void sum_health(const Recording& recording, const std::vector<uint64_t>& process
     if (health.source != Source::kAuto) source_cpu_ns[health.source] += process_cpu_ns[i];
     for (const auto field :
          {&format::Health::dropped_buffer_full, &format::Health::dropped_backed_off, &format::Health::dropped_busy,
-          &format::Health::handler_ns, &format::Health::helper_cpu_ns, &format::Health::startup_ns}) {
+          &format::Health::handler_ns, &format::Health::helper_cpu_ns, &format::Health::startup_ns,
+          &format::Health::dropped_markers, &format::Health::dropped_scopes}) {
       result.totals.*field += health.*field;
     }
   }
@@ -66,6 +73,7 @@ void count_processes_and_threads(const Recording& recording, Statistics& result)
   std::vector<bool> main_counted(result.processes);
   for (const Thread& thread : recording.threads) {
     if (!thread.is_main || !main_counted[process_of[thread.process]]) ++result.threads;
+    if (thread.discovered) ++result.discovered_threads;
     if (thread.is_main) main_counted[process_of[thread.process]] = true;
   }
 }
@@ -96,23 +104,23 @@ Statistics statistics_of(const Recording& recording) {
     const uint64_t duration = samples.duration[i];
     ++counts[samples.activity[i]];
     result.wall_ns += duration;
+    if (activity.is_sample()) ++result.samples;
     if (!activity.is_running()) continue;
     result.cpu_ns += duration;
     process_cpu_ns[recording.threads[activity.thread].process] += duration;
-    if (!activity.has_own_stack) continue;
-    ++result.samples;
+    if (!activity.is_sample()) continue;
     result.sampled_cpu_ns += duration;
     if (duration - duration / 5 <= interval_ns) ++result.samples_on_time;
   }
   for (size_t i = 0; i < counts.size(); ++i) {
     const Activity& activity = recording.activities[i];
-    if (!activity.has_own_stack) continue;
-    count_stacks(activity, counts[i], activity.is_running() ? result.stacks : result.waiting_stacks);
+    if (!activity.has_own_stack && activity.end != StackEnd::kNotWalked) continue;
+    count_stacks(activity, counts[i], activity.is_waiting() ? result.waiting_stacks : result.stacks);
   }
 
   if (interval_ns != 0) result.rate_asked_hz = 1e9 / static_cast<double>(interval_ns);
-  if (result.sampled_cpu_ns != 0) {
-    result.rate_reached_hz = 1e9 * static_cast<double>(result.samples) / static_cast<double>(result.sampled_cpu_ns);
+  if (const uint64_t sampled_ns = recording.has_cpu_time() ? result.sampled_cpu_ns : result.wall_ns; sampled_ns != 0) {
+    result.rate_reached_hz = 1e9 * static_cast<double>(result.samples) / static_cast<double>(sampled_ns);
   }
   sum_health(recording, process_cpu_ns, result);
   result.binaries_without_names = binaries_without_names(recording);
@@ -124,6 +132,16 @@ bool lacks_symbols(const Recording& recording, const Location& location) {
          recording.binaries[location.binary].coverage < Coverage::kSymbols;
 }
 
+std::string_view why_unnamed(const Binary& binary) {
+  if (binary.coverage == Coverage::kStripped) return "stripped";
+  return binary.coverage == Coverage::kChanged ? "changed on disk" : "not found";
+}
+
+std::string describe_unnamed(const Binary& binary) {
+  return fmt::format("{} ({}{}{})", binary.paths.front(), why_unnamed(binary),
+                     binary.build_id.empty() ? "" : "; build id ", to_hex(binary.build_id));
+}
+
 std::string_view source_name(Source source) {
   if (source == Source::kPerf) return "perf";
   if (source == Source::kCpuTimer) return "cputimer";
@@ -132,6 +150,7 @@ std::string_view source_name(Source source) {
 
 std::string_view mode_name(format::Mode mode) {
   if (mode == format::Mode::kWall) return "wall";
+  if (mode == format::Mode::kStates) return "states";
   return mode == format::Mode::kCpu ? "cpu" : "unknown";
 }
 

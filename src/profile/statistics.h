@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -13,6 +14,7 @@ namespace strobo::profile {
 struct StackCounts {
   uint64_t whole = 0;
   uint64_t cut = 0;
+  uint64_t not_walked = 0;                           // No walk was asked for.
   uint64_t shortened = 0;                            // Of either kind, with the middle left out.
   std::map<std::string_view, uint64_t> cut_reasons;  // Such as "no_unwind_info".
 };
@@ -22,6 +24,7 @@ struct Statistics {
   bool mixed_sources = false;
   uint64_t processes = 0;  // One that called `exec` counts once, as does its main thread.
   uint64_t threads = 0;
+  uint64_t discovered_threads = 0;
   uint64_t samples = 0;
   uint64_t cpu_ns = 0;
   uint64_t wall_ns = 0;
@@ -40,10 +43,16 @@ Statistics statistics_of(const Recording& recording);
 // Whether the location has no function's name, and its binary no symbol table that might have given one.
 bool lacks_symbols(const Recording& recording, const Location& location);
 
+// "stripped", "not found" or "changed on disk".
+std::string_view why_unnamed(const Binary& binary);
+
+// Its path, why it has no names, and its build id.
+std::string describe_unnamed(const Binary& binary);
+
 // "perf", "cputimer", "thread" or "unknown".
 std::string_view source_name(format::Source source);
 
-// "wall", "cpu" or "unknown".
+// "wall", "cpu", "states" or "unknown".
 std::string_view mode_name(format::Mode mode);
 
 }  // namespace strobo::profile

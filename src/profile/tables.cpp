@@ -56,16 +56,16 @@ std::vector<TimeSplit> split_times(const Profile& profile, size_t count, IndexOf
     split.index = index_of(activity);
     split.weight += profile.weight(row);
     split.samples += profile.weight(row, Metric::kSamples);
+    split.wall_ns += row.duration_ns;
     if (activity.is_running()) {
       split.running_ns += row.duration_ns;
-    } else {
+    } else if (activity.is_waiting()) {
       (activity.state == format::ThreadState::kRunnable ? split.runnable_ns : split.blocked_ns) += row.duration_ns;
     }
   }
-  const auto wall = [](const TimeSplit& split) { return split.running_ns + split.runnable_ns + split.blocked_ns; };
-  std::erase_if(splits, [&](const TimeSplit& split) { return split.weight == 0 && wall(split) == 0; });
+  std::erase_if(splits, [](const TimeSplit& split) { return split.weight == 0 && split.wall_ns == 0; });
   std::ranges::sort(splits, std::greater(),
-                    [&](const TimeSplit& split) { return std::tuple(split.weight, wall(split), ~split.index); });
+                    [](const TimeSplit& split) { return std::tuple(split.weight, split.wall_ns, ~split.index); });
   return splits;
 }
 
@@ -177,7 +177,7 @@ std::vector<WaitCost> wait_costs(const Profile& profile) {
   std::map<std::string_view, uint64_t> times;
   for (const Row& row : profile.rows()) {
     const Activity& activity = profile.activity(row);
-    if (activity.is_running() || row.duration_ns == 0) continue;
+    if (!activity.is_waiting() || row.duration_ns == 0) continue;
     const std::string_view call = activity.wait == 0 ? "unknown" : profile.recording().texts[activity.wait];
     times[activity.state == format::ThreadState::kRunnable ? "runnable" : call] += row.duration_ns;
   }

@@ -55,6 +55,7 @@ struct TimeSplit {
   uint32_t index = 0;  // Of the thread or process.
   uint64_t weight = 0;
   uint64_t samples = 0;
+  uint64_t wall_ns = 0;  // The sum of the next three, which a recording of states alone does not have.
   uint64_t running_ns = 0;
   uint64_t runnable_ns = 0;
   uint64_t blocked_ns = 0;

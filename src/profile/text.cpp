@@ -49,6 +49,18 @@ std::string to_hex(std::string_view bytes) {
 
 std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
+std::string some_of(const std::set<std::string_view>& names) {
+  constexpr size_t kShown = 12;
+  std::string list;
+  size_t shown = 0;
+  for (const std::string_view name : names) {
+    if (shown != 0) list += ", ";
+    if (shown++ == kShown) return list + "...";
+    list += name.empty() ? "''" : printable(name);
+  }
+  return names.empty() ? "none" : list;
+}
+
 bool contains_any_case(std::string_view text, std::string_view word) {
   return !std::ranges::search(text, word, {}, lower, lower).empty();
 }

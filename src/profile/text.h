@@ -1,6 +1,7 @@
 // Text from a profiled program or a recording is bytes of any kind. These make it safe to show.
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,9 @@ std::string to_hex(std::string_view bytes);
 
 // What follows the last slash.
 std::string_view file_name(std::string_view path);
+
+// The first few names, between commas and printable, or "none".
+std::string some_of(const std::set<std::string_view>& names);
 
 bool contains_any_case(std::string_view text, std::string_view word);
 

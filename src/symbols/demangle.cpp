@@ -122,4 +122,14 @@ FunctionName demangle(std::string_view symbol) {
   return {std::string(without_clone_suffix(symbol))};
 }
 
+std::string without_folders(std::string name) {
+  constexpr std::string_view kPlace = " at ";
+  for (size_t at = name.find(kPlace); at != std::string::npos; at = name.find(kPlace, at)) {
+    at += kPlace.size();
+    const size_t slash = name.rfind('/', name.find(':', at));
+    if (slash != std::string::npos && slash >= at) name.erase(at, slash + 1 - at);
+  }
+  return name;
+}
+
 }  // namespace strobo::symbols

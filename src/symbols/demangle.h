@@ -16,4 +16,8 @@ bool is_mangled(std::string_view symbol);
 // "parse.cold", get the function's own name.
 FunctionName demangle(std::string_view symbol);
 
+// Clang names a lambda or a nameless type for its place: "sort<(lambda at /home/me/main.cpp:3:9)>". This keeps only the
+// file's name.
+std::string without_folders(std::string name);
+
 }  // namespace strobo::symbols

@@ -64,7 +64,8 @@ class FileFinder::Search {
     if (binary_.file_size == file.bytes().size() && binary_.file_modified == file.modified()) return true;
     const std::string_view link = files_.code ? files_.code->section(".gnu_debuglink") : "";
     return link.size() > sizeof(uint32_t) && profile::file_name(file.path()) == linked_name(link) &&
-           format::checksum(format::bytes_of(file.bytes())) == format::read_u32(format::bytes_of(link).last(sizeof(uint32_t)));
+           format::checksum(format::bytes_of(file.bytes())) ==
+               format::read_u32(format::bytes_of(link).last(sizeof(uint32_t)));
   }
 
   const profile::Binary& binary_;

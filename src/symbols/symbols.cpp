@@ -88,6 +88,11 @@ std::vector<Names> look_up(const profile::Binary& binary, const std::vector<Loca
   return all;
 }
 
+void cut_paths(DebugFrame& frame) {
+  frame.file = std::string(profile::file_name(frame.file));
+  frame.function.name = without_folders(std::move(frame.function.name));
+}
+
 bool store_if_better(const Names& names, Location& location, profile::TextTable& texts) {
   if (std::pair(names.origin, names.frames.size()) <= std::pair(location.origin, location.frames.size())) return false;
   const auto intern = [&](std::string_view text) { return texts.intern(text.substr(0, profile::kMaxNameSize)); };
@@ -108,6 +113,7 @@ size_t add_names(profile::Recording& recording, const Options& options) {
   }
 
   FileFinder finder(options);
+  const bool is_private = recording.is_private();
   size_t begun = 0;
   size_t improved = 0;
   for (auto& [index, locations] : of_binary) {
@@ -118,7 +124,10 @@ size_t add_names(profile::Recording& recording, const Options& options) {
     options.progress(activity);
     binary.coverage = std::max(binary.coverage, files.coverage);
     std::ranges::sort(locations, {}, &Location::address);
-    const std::vector<Names> all = look_up(binary, locations, files, finder, options);
+    std::vector<Names> all = look_up(binary, locations, files, finder, options);
+    if (is_private) {
+      for (Names& names : all) std::ranges::for_each(names.frames, cut_paths);
+    }
     for (size_t i = 0; i < all.size(); ++i) improved += store_if_better(all[i], *locations[i], recording.texts) ? 1 : 0;
   }
   return improved;

@@ -20,7 +20,8 @@ struct Options {
 };
 
 // A file is used only if it is the one that was recorded, or that one's debug file. An address keeps the names that it
-// has unless better ones are found. Returns how many addresses got better ones.
+// has unless better ones are found. A private recording gets source files without their folders.
+// Returns how many addresses got better names.
 size_t add_names(profile::Recording& recording, const Options& options);
 
 }  // namespace strobo::symbols

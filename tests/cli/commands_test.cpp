@@ -1,12 +1,8 @@
 // The commands, on recordings whose numbers are known.
-#include <gmock/gmock.h>
+#include "cli/commands.h"
 
 #include <csignal>
 #include <filesystem>
-
-#include "profile/recording_maker.h"
-#include "support/files.h"
-#include "support/strobo.h"
 
 namespace strobo::test {
 namespace {
@@ -15,26 +11,6 @@ using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
-
-class Commands : public testing::Test {
- protected:
-  void SetUp() override { write_file(path, demo_recording(folder / "app.c")); }
-
-  Outcome strobo(const std::string& command, std::vector<std::string> options = {}) const {
-    options.insert(options.begin(), command);
-    options.push_back(path);
-    return run_strobo(options);
-  }
-
-  std::string output(const std::string& command, const std::vector<std::string>& options = {}) const {
-    const Outcome outcome = strobo(command, options);
-    EXPECT_EQ(outcome.status, 0) << outcome;
-    return outcome.out;
-  }
-
-  TempDir folder;
-  std::string path = folder / "d\u00e9mo 1.strobo";
-};
 
 TEST_F(Commands, ReportShowsFunctionsThreadsAndProcesses) {
   const Outcome outcome = strobo("report");

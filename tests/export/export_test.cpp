@@ -36,6 +36,11 @@ TEST(Folded, NoNameBreaksALine) {
   EXPECT_THAT(text, testing::HasSubstr("app;main;work;[u8: 4]\\x0a1 1\na:b\\x0d;run;work;work 2\n"));
 }
 
+TEST(Folded, HasLabelsAsFramesWhoseTextBreaksNothing) {
+  EXPECT_THAT(folded(annotated_recording("a;b\n"), Metric::kCpu),
+              testing::HasSubstr("\napp;main;paint: a:b\\x0a;draw 100000\n"));
+}
+
 TEST(Folded, RoundingKeepsTheTotal) {
   AppMaker maker;
   for (uint64_t i = 0; i < 10; ++i) maker.add_sample({.thread = 1, .time = kStart, .duration_ns = 400}, {0x1000 + i});

@@ -2,9 +2,11 @@
 #include <rapidcheck.h>
 
 #include <algorithm>
+#include <map>
 #include <random>
 #include <stdexcept>
 
+#include "profile/groups.h"
 #include "profile/recording_maker.h"
 
 namespace strobo::test {
@@ -135,6 +137,104 @@ TEST(Property, DamageIsCountedAndCostsNoMoreThanTheRestOfItsSegment) {
     for (size_t i = 0; i < written.blocks.size(); ++i) {
       if (i >= hit && written.blocks[i].segment == written.blocks[hit].segment) continue;
       RC_ASSERT(std::ranges::binary_search(read, written.blocks[i].samples - 1));
+    }
+  }));
+}
+
+// Every sampled address is in "inner", inlined into "real". A label that began in "real" stands between the two.
+TEST(Property, LabelsStandWhereTheyWereWrittenWhateverChangesAroundThem) {
+  EXPECT_TRUE(rc::check([] {
+    constexpr uint64_t kAddresses = 3;
+    const std::vector<std::string> names = {"a", "b", "c"};
+    std::map<uint64_t, std::vector<Inlined>> functions = {{0, {{"real", 99}}}};
+    for (uint32_t i = 1; i <= kAddresses; ++i) functions[i] = {{"real", i}, {"inner"}};
+
+    std::mt19937_64 random(pick(1'000'000));
+    AppMaker maker;
+    Stack stack;
+    std::vector<format::Label> labels;
+    std::vector<std::string> expected;
+    for (uint64_t ms = 1; ms <= 30; ++ms) {
+      stack.resize(random() % (stack.size() + 1));
+      for (size_t added = 1 + random() % 3; added != 0; --added) stack.push_back(0x1001 + random() % kAddresses);
+      if (random() % 2 == 0) labels.resize(random() % (labels.size() + 1));
+      std::erase_if(labels, [&](const format::Label& label) { return label.depth > stack.size(); });
+      while (random() % 3 == 0) {
+        const uint32_t least = labels.empty() ? 0 : labels.back().depth;
+        const auto depth = static_cast<uint32_t>(least + random() % (stack.size() + 1 - least));
+        labels.push_back({depth, random() % 2 * 0x1000, names[random() % names.size()]});
+      }
+
+      std::string scopes;
+      std::string text;
+      auto label = labels.begin();
+      for (size_t depth = 0; depth <= stack.size(); ++depth) {
+        if (depth != 0) text += ";real";
+        for (; label != labels.end() && label->depth == depth && label->address != 0; ++label)
+          text.append(";").append(label->name);
+        if (depth != 0) text += ";inner";
+        for (; label != labels.end() && label->depth == depth; ++label) text.append(";").append(label->name);
+      }
+      for (const format::Label& each : labels) scopes += encoded(each);
+      maker.run(ms, stack, 1, scopes);
+      expected.push_back(text.substr(1));
+      if (random() % 8 == 0) maker.switch_to(1);
+    }
+    const Recording recording = parse_recording(with_names(maker.finish(30), functions));
+    for (size_t i = 0; i < expected.size(); ++i) RC_ASSERT(stack_text(recording, i) == expected[i]);
+  }));
+}
+
+// Spans overlap at random. Some are known from samples alone, some from their markers alone, and some from both.
+TEST(Property, SpansAndTagsChooseTheSamplesThatACountWould) {
+  EXPECT_TRUE(rc::check([] {
+    struct Span {
+      uint32_t thread;
+      uint64_t from_ms;
+      uint64_t to_ms;
+      std::string_view name;
+      uint64_t told;  // 0 by samples, 1 by its marker, 2 by both.
+    };
+    constexpr uint64_t kLength = 40;
+    std::mt19937_64 random(pick(1'000'000));
+    AppMaker maker;
+    std::vector<Span> spans;
+    for (uint64_t from = 0; from < kLength; from += 1 + random() % 6) {
+      const Span& span = spans.emplace_back(Span{static_cast<uint32_t>(1 + random() % 2), from,
+                                                 std::min(kLength, from + 1 + random() % 9),
+                                                 from == 0 || random() % 2 == 0 ? "wanted" : "other", random() % 3});
+      if (span.told == 0) continue;
+      maker.add(format::Marker{kStart + span.to_ms * kMs, span.thread, format::MarkerRole::kSpan,
+                               (span.to_ms - from) * kMs, span.name});
+    }
+    std::map<std::string_view, uint64_t> expected;
+    for (const uint32_t thread : {1, 2}) {
+      for (uint64_t ms = 1; ms <= kLength; ++ms) {
+        const std::string_view value = random() % 2 == 0 ? "x" : "y";
+        std::string scopes = encoded(format::Tag{"key", "outer"}, format::Tag{"key", value});
+        bool inside = false;
+        for (const Span& span : spans) {
+          if (span.thread != thread || ms <= span.from_ms || ms > span.to_ms) continue;
+          inside |= span.name == "wanted";
+          if (span.told != 1)
+            scopes += encoded(format::OpenSpan{.start = kStart + span.from_ms * kMs, .name = span.name});
+        }
+        maker.run(ms, {0x1010}, thread, scopes);
+        if (inside) expected[value] += kMs;
+      }
+    }
+
+    const Recording recording = parse_recording(maker.finish(kLength));
+    std::map<std::string_view, uint64_t> found;
+    for (const auto& [value, weight] : groups_by(profile::Profile(recording, {}, {.spans = {"wanted"}}), "key"))
+      found[value] = weight;
+    RC_ASSERT(found == expected);
+    const profile::Profile whole(recording, {});
+    RC_ASSERT(whole.markers().size() == spans.size());
+    for (size_t i = 0; i < spans.size(); ++i) {
+      const profile::Marker& marker = recording.markers[whole.markers()[i]];
+      RC_ASSERT(marker.duration_ns() == (spans[i].to_ms - spans[i].from_ms) * kMs);
+      RC_ASSERT(marker.unfinished == (spans[i].told == 0));
     }
   }));
 }

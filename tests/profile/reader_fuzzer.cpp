@@ -5,7 +5,11 @@
 #include <string>
 
 #include "export/export.h"
+#include "profile/call_tree.h"
+#include "profile/excess.h"
+#include "profile/groups.h"
 #include "profile/recording_writer.h"
+#include "profile/series.h"
 #include "profile/statistics.h"
 #include "profile/tables.h"
 
@@ -23,6 +27,29 @@ std::string file_from(uint8_t choice, std::string_view input) {
   stored += input;
   append_block(file, {.starts_segment = true, .raw_size = static_cast<uint32_t>(stored.size())}, stored);
   return file;
+}
+
+void use_annotations(const Profile& profile) {
+  const Recording& recording = profile.recording();
+  for (const SpanGroup& group : span_groups(profile)) {
+    if (group.durations.p50_ns > group.durations.p99_ns || group.durations.p99_ns > group.durations.max_ns)
+      std::abort();
+    if (explain_slow(profile, group).count > group.instances.size()) std::abort();
+  }
+  for (const Responsiveness& thread : responsiveness_of(profile)) {
+    if (thread.delays.p50_ns > thread.delays.p99_ns || thread.delays.p99_ns > thread.delays.max_ns) std::abort();
+  }
+  for (const uint32_t marker : profile.markers()) stack_names(profile, recording.markers[marker].stack);
+  task_groups(profile);
+  track_uses(profile);
+  counter_ranges(profile);
+  state_groups(profile);
+  if (recording.tags.empty()) return;
+  const std::string key(recording.texts[recording.tags.front().key]);
+  uint64_t grouped = 0;
+  for (const Group& group : groups_by(profile, key)) grouped += group.weight;
+  if (grouped != profile.total()) std::abort();
+  if (Profile(recording, profile.metric(), {.tags = {key}}).total() > profile.total()) std::abort();
 }
 
 void use(const Recording& recording, Metric metric) {
@@ -43,8 +70,9 @@ void use(const Recording& recording, Metric metric) {
   process_times(profile);
   wait_costs(profile);
   main_states(profile);
-  exports::write_folded(profile, [](std::string_view) {});
-  exports::write_pprof(profile, [](std::string_view) {});
+  for (const std::string& name : exports::format_names())
+    exports::find_format(name).write(profile, [](std::string_view) {});
+  use_annotations(profile);
 }
 
 }  // namespace
@@ -55,7 +83,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) try {
   if (size == 0) return 0;
   const std::string file = strobo::profile::file_from(data[0], {reinterpret_cast<const char*>(data) + 1, size - 1});
   const strobo::profile::Recording recording = strobo::profile::parse_recording(file);
-  if (recording.samples.size() != 0) strobo::profile::use(recording, static_cast<Metric>(data[0] / 4 % 3));
+  strobo::profile::use(recording, static_cast<Metric>(data[0] / 4 % 3));
   return 0;
 } catch (const std::runtime_error&) {
   return 0;

@@ -134,6 +134,90 @@ TEST(Reader, LeavesOutWhatARingLetGo) {
   EXPECT_EQ(parse_recording(file).duration_ns(), 4 * kMs);
 }
 
+TEST(Reader, TakesARingFilesBlocksInAnyOrderAndPassesOverItsGaps) {
+  const auto sample = [](uint64_t ms) {
+    return raw_block(1, encoded_sample({.thread = 1, .time = kStart + ms * kMs, .duration_ns = kMs}, {0x1000 + ms}));
+  };
+  const std::string definitions =
+      encoded(format::Session{.time = kStart, .by_library = true}, format::Horizon{kStart + 2 * kMs},
+              format::Module{1, kStart, 0x1000, 0x2000, 0x1000, "/bin/app", "id"});
+  const std::string file = profile::recording_header() + sample(5) + gap_block(sample(4) + "stale") + sample(1) +
+                           sample(3) + gap_block("") + raw_block(1, definitions) + gap_block(std::string(100, '\0'));
+  EXPECT_THAT(stacks_of(file), ElementsAre("app+0x5", "app+0x3"));
+  const Recording recording = parse_recording(file);
+  EXPECT_EQ(recording.duration_ns(), 3 * kMs);
+  EXPECT_EQ(recording.file.damaged_blocks, 0U);
+  EXPECT_FALSE(recording.file.cut);
+  EXPECT_TRUE(parse_recording(file.substr(0, file.size() - 1)).file.cut);
+}
+
+TEST(Reader, AGapDoesNotBreakASegment) {
+  AppMaker maker;
+  const size_t first_block = maker.end_block();
+  maker.run(1, {0x1010});
+  EXPECT_THAT(stacks_of(maker.finish(1).insert(first_block, gap_block("stale"))), ElementsAre("app+0x10"));
+}
+
+TEST(Reader, AHorizonExpiresAllThatIsOlderInItsOwnProcess) {
+  AppMaker maker;
+  for (const uint32_t process : {1, 2}) {
+    maker.switch_to(process);
+    maker.add(format::Thread{.key = 2, .name = "ended early"});
+    maker.add(format::ThreadEnd{2, kStart + 3 * kMs});
+    maker.add(format::Thread{.key = 3, .name = "lasting"});
+    for (const uint64_t ms : {1, 4, 6}) {
+      maker.run(ms, {0x1010}, 3);
+      maker.add(format::Marker{
+          .time = kStart + ms * kMs, .thread = 3, .role = format::MarkerRole::kSpan, .duration_ns = ms * kMs});
+      maker.add(format::Counter{kStart + ms * kMs, "level"});
+    }
+  }
+  maker.add(format::Horizon{kStart + 5 * kMs});
+  maker.switch_to(format::kNoProcess);
+  maker.add(format::Horizon{kStart + 2 * kMs});
+
+  const Recording recording = parse_recording(maker.finish(7));
+  const auto times = ElementsAre(kStart + 4 * kMs, kStart + 6 * kMs, kStart + 6 * kMs);
+  EXPECT_THAT(recording.samples.time, times);
+  std::vector<uint64_t> ends;
+  for (const profile::Marker& marker : recording.markers) ends.push_back(marker.end);
+  EXPECT_THAT(ends, times);
+  EXPECT_EQ(recording.counters.at(0).values.size(), 2U);
+  EXPECT_EQ(recording.counters.at(1).values.size(), 1U);
+  EXPECT_EQ(recording.duration_ns(), 5 * kMs);
+
+  std::vector<std::string_view> threads;
+  for (const profile::Thread& thread : recording.threads) threads.push_back(thread.name);
+  EXPECT_THAT(threads, ElementsAre("app", "ended early", "lasting", "lasting"));
+  EXPECT_EQ(recording.markers.back().thread, 3U);
+  EXPECT_EQ(recording.activities[recording.samples.activity.back()].thread, 3U);
+}
+
+TEST(Reader, AGatherBeginsWithItsEarliestProcess) {
+  AppMaker maker;
+  maker.by_library("");
+  maker.switch_to(2);
+  maker.add_sample({.thread = 1, .time = kStart - 5 * kMs}, {0x1010});
+  EXPECT_EQ(parse_recording(maker.finish(1)).duration_ns(), 6 * kMs);
+}
+
+TEST(Reader, CountsMalformedAnnotationsAndKeepsTheRest) {
+  AppMaker maker;
+  maker.run(1, {0x1010}, 1, encoded(format::Label{1, 0, "kept"}, format::Label{0, 0, "out of order"}));
+  maker.run(2, {0x1010}, 1, "\x18\x7f");
+  maker.add(format::Marker{.time = kStart, .thread = 1, .data = "\x1b\x7f"});
+  maker.add(format::Marker{.time = kStart, .thread = 1, .stack = "not a sample"});
+  maker.add(format::Marker{.time = kStart, .thread = 1, .duration_ns = kStart + 1});
+  maker.add(format::Marker{.time = kStart,
+                           .thread = 1,
+                           .role = format::MarkerRole{99},
+                           .data = encoded(format::Field{"later", format::FieldType{99}})});
+  const std::string file = maker.finish(2);
+  EXPECT_THAT(stacks_of(file), ElementsAre("app+0x10;kept", "app+0x10"));
+  EXPECT_EQ(parse_recording(file).markers.size(), 1U);
+  EXPECT_EQ(parse_recording(file).file.damaged_records, 5U);
+}
+
 TEST(Reader, TakesAThreadsLatestName) {
   AppMaker maker;
   maker.add(format::Thread{.key = 1, .tid = 100, .named_at = 9, .name = "late"});
@@ -195,6 +279,21 @@ TEST(Limits, InliningPastTheLimitIsRefused) {
   EXPECT_THAT(error_of(maker.finish(1)), HasSubstr("inlined more than 256 deep"));
 }
 
+TEST(Limits, LabelsRepeatedAtNoCostCannotTakeForEver) {
+  std::string labels;
+  for (size_t i = 0; i < profile::kMaxScopes; ++i) labels += encoded(format::Label{1, 0, "label"});
+  AppMaker within;
+  within.run(1, {0x1010}, 1, labels);
+  within.run(1, {0x1010}, 1, labels + encoded(format::Tag{"one", "too many"}) + encoded(format::Tag{"and", "another"}));
+  const Recording recording = parse_recording(within.finish(1));
+  EXPECT_EQ(recording.file.damaged_records, 1U);
+  EXPECT_THAT(recording.tags, testing::IsEmpty());
+
+  AppMaker maker;
+  for (uint64_t i = 0; i < 10'000; ++i) maker.run(1, {0x1010 + i % 2}, 1, labels);
+  EXPECT_THAT(error_of(maker.finish(1)), HasSubstr("too long to resolve"));
+}
+
 TEST(Limits, DurationsThatWouldOverflowAreRefused) {
   AppMaker maker;
   for (int i = 0; i < 3; ++i) maker.add_sample({.thread = 1, .duration_ns = uint64_t{1} << 62}, {0x1010});
@@ -245,6 +344,20 @@ TEST_F(Saving, ACutFileTakesNamesAndStillSaysThatItWasCut) {
   EXPECT_TRUE(state.cut);
   EXPECT_TRUE(state.has_names);
   EXPECT_EQ(state.damaged_blocks, 0U);
+}
+
+TEST_F(Saving, ARingFileTakesNamesUnlessItIsStillChanging) {
+  const auto ring = [](uint64_t address) {
+    return profile::recording_header() + raw_block(1, encoded_sample({.thread = 1, .time = kStart}, {address})) +
+           gap_block("free") +
+           raw_block(1, encoded(format::Session{.by_library = true},
+                                format::Module{1, 0, 0x1000, 0x2000, 0x1000, "/bin/app", "id"}));
+  };
+  write_file(path, ring(0x1010));
+  EXPECT_EQ(rename("one", folder / "copy"), "one");
+  profile::RecordingFile file(path);
+  write_file(path, ring(0x1020));
+  EXPECT_THAT([&] { file.save(path); }, testing::ThrowsMessage<std::runtime_error>(HasSubstr("still being written")));
 }
 
 TEST_F(Saving, AFileThatHasGrownIsLeftAlone) {

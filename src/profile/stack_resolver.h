@@ -1,0 +1,63 @@
+// Turns the addresses and labels of one stack after another into nodes, redoing only the frames that changed.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "format/sample.h"
+#include "profile/definition_reader.h"
+#include "profile/scope_reader.h"
+
+namespace strobo::profile {
+
+class StackResolver {
+ public:
+  StackResolver(const Definitions& definitions, RecordingBuilder& builder);
+
+  // The sample follows the one last resolved as far as its `shared` says, and its scopes come from the same reader.
+  // Gives the empty stack for one that has neither frames nor labels.
+  uint32_t resolve(uint32_t process, const format::Sample& sample, const Scopes& scopes);
+
+  bool was_shortened() const { return levels_.back().shortened; }
+
+  void forget_stack() { levels_.clear(); }
+
+ private:
+  // The stack up to one of its frames, with the labels that follow that frame.
+  struct Level {
+    uint32_t node = StackTree::kRoot;
+    uint32_t next_label = 0;
+    bool hidden = false;
+    bool shortened = false;
+    Lifetime lifetime;  // While all those addresses mean the same.
+  };
+
+  struct Resolved {
+    uint64_t frame = 0;
+    uint32_t process = kNone;
+    uint32_t location = kNone;  // kNone in the agent, whose wrappers the program never asked for.
+    Lifetime lifetime;
+  };
+
+  void drop_changed_levels(const format::Sample& sample, const Scopes& scopes);
+  void extend(Level& level, uint32_t location, size_t depth);
+  uint32_t anchor(const PlacedLabel& label, uint32_t host);
+  const Resolved& look_up(uint64_t frame);
+
+  const Definitions& definitions_;
+  RecordingBuilder& builder_;
+  Recording& recording_;
+  std::vector<bool> is_agent_;
+  std::vector<Resolved> cache_;  // Direct-mapped.
+  Hasher hash_;
+
+  // Of the sample last resolved.
+  uint32_t process_ = 0;
+  uint64_t time_ = 0;
+  uint32_t root_ = StackTree::kRoot;
+  uint64_t scopes_version_ = 0;
+  std::vector<PlacedLabel> labels_;
+  std::vector<Level> levels_;  // The root, then one for each frame.
+};
+
+}  // namespace strobo::profile
