@@ -2,9 +2,12 @@
 #include <rapidcheck.h>
 
 #include <algorithm>
+#include <array>
 #include <random>
 #include <vector>
 
+#include "format/annotations.h"
+#include "format/block.h"
 #include "format/codec.h"
 #include "format/sample.h"
 
@@ -31,7 +34,9 @@ struct KeptSample {
 std::vector<KeptSample> random_samples(uint64_t seed, Buffer& chunk) {
   std::mt19937_64 random(seed);
   std::vector<KeptSample> samples(random() % 20);
+  constexpr std::array<std::string_view, 3> kTexts = {"", "one", "another"};
   SampleEncoder encoder;
+  std::vector<Buffer> pieces;  // The encoder looks back at them.
   std::vector<uint64_t> frames;
   for (KeptSample& kept : samples) {
     frames.resize(random() % (frames.size() + 1));
@@ -43,10 +48,13 @@ std::vector<KeptSample> random_samples(uint64_t seed, Buffer& chunk) {
              .state = static_cast<ThreadState>(random() % 3),
              .end = static_cast<StackEnd>(random() % 20),
              .wait = random() % 2 == 0 ? "" : "futex",
-             .shared = shared},
+             .shared = shared,
+             .scopes = bytes_of(kTexts[random() % kTexts.size()]),
+             .program_state = kTexts[random() % kTexts.size()]},
             frames};
     kept.fields.frames = kept.frames;
-    Buffer bytes(encoder.max_encoded_size(kept.fields));
+    if (random() % 2 == 0) kept.fields.delay_ns = (any_width(random) >> 12) * 1000;
+    Buffer& bytes = pieces.emplace_back(encoder.max_encoded_size(kept.fields));
     chunk.insert(chunk.end(), bytes.data(), encoder.encode(bytes.data(), kept.fields));
   }
   return samples;
@@ -60,6 +68,29 @@ TEST(Format, TheBytesOfVersionOneStayAsTheyAre) {
   const Sample sample{.thread = 7, .time = 2001, .duration_ns = 5, .frames = frames};
   bytes.resize(SampleEncoder().encode(bytes.data(), sample) - bytes.data());
   EXPECT_EQ(bytes, (Buffer{1, 10, 6, 5, 7, 0, 0, 0, 0, 2, 32, 1}));
+}
+
+TEST(Format, AndSoDoThoseOfAnnotations) {
+  EXPECT_EQ(encoded(Marker{1, 2, MarkerRole::kTaskRun, 3, "n", "c", "d", "s", "t", 5, 6, 7}),
+            (Buffer{13, 17, 1, 2, 4, 3, 1, 'n', 1, 'c', 1, 'd', 1, 's', 1, 't', 5, 6, 7}));
+  EXPECT_EQ(encoded(Counter{1, "n", 2}), (Buffer{14, 4, 1, 1, 'n', 2}));
+  EXPECT_EQ(encoded(Label{1, 2, "n", "c", "t"}), (Buffer{24, 8, 1, 2, 1, 'n', 1, 'c', 1, 't'}));
+  EXPECT_EQ(encoded(Tag{"k", "v"}), (Buffer{25, 4, 1, 'k', 1, 'v'}));
+  EXPECT_EQ(encoded(OpenSpan{MarkerRole::kFrame, 3, 4, "n"}), (Buffer{26, 5, 2, 3, 4, 1, 'n'}));
+  EXPECT_EQ(encoded(Field{"n", FieldType::kBytes, 3, "t"}), (Buffer{27, 6, 1, 'n', 5, 3, 1, 't'}));
+
+  Buffer bytes(256);
+  SampleEncoder encoder;
+  const Sample sample{.end = StackEnd::kNotWalked, .scopes = bytes_of("x"), .program_state = "p", .delay_ns = 2000};
+  bytes.resize(encoder.encode(encoder.encode(bytes.data(), sample), sample) - bytes.data());
+  const Buffer first{1, 14, 0, 0, 0, 0, 20, 0, 0, 0, 1, 'p', 3, 0, 1, 'x'};
+  EXPECT_EQ(Buffer(bytes.begin(), bytes.begin() + first.size()), first);
+  EXPECT_EQ(Buffer(bytes.begin() + first.size(), bytes.end()), (Buffer{1, 12, 0, 0, 0, 0, 20, 0, 0, 0, 1, 'p', 3, 1}));
+}
+
+TEST(Format, TheChecksumIsCrc32) {
+  EXPECT_EQ(checksum(bytes_of("123456789")), 0xcbf43926);
+  EXPECT_EQ(checksum(bytes_of("The quick brown fox jumps over the lazy dog")), 0x414fa339U);
 }
 
 TEST(Format, FieldsThatAnotherVersionLacksOrAddsAreNoError) {
@@ -99,7 +130,8 @@ TEST(Format, AChunkCutAtAnyByteGivesItsWholeSamples) {
         const Sample& put = samples.at(count++).fields;
         const bool same = got.thread == put.thread && got.time == put.time && got.duration_ns == put.duration_ns &&
                           got.state == put.state && got.end == put.end && got.wait == put.wait &&
-                          std::ranges::equal(got.frames, put.frames);
+                          std::ranges::equal(got.frames, put.frames) && text_of(got.scopes) == text_of(put.scopes) &&
+                          got.program_state == put.program_state && got.delay_ns == put.delay_ns;
         RC_ASSERT(same);
         bytes_read += record->whole.size();
       }
