@@ -126,6 +126,7 @@ std::vector<bool> Chooser::tag_sets(const Words& words) {
 
 std::vector<bool> Chooser::activities_in(const Words& states) {
   std::vector<bool> chosen;
+  chosen.reserve(recording_.activities.size());
   Names known;
   for (const Activity& activity : recording_.activities) {
     chosen.push_back(has(states, *known.insert(program_state_name(recording_, activity)).first));

@@ -4,6 +4,18 @@
 #include <bit>
 
 namespace strobo::profile {
+namespace {
+
+// Values with one time keep their order. Clang warns about libstdc++ 12's std::stable_sort.
+void sort_by_time(std::vector<Counter::Value>& values) {
+  std::vector<std::pair<uint64_t, uint32_t>> order(values.size());
+  for (uint32_t i = 0; i < values.size(); ++i) order[i] = {values[i].time, i};
+  std::ranges::sort(order);
+  const std::vector<Counter::Value> unsorted = values;
+  for (size_t i = 0; i < values.size(); ++i) values[i] = unsorted[order[i].second];
+}
+
+}  // namespace
 
 MarkerReader::MarkerReader(const Definitions& definitions, RecordingBuilder& builder)
     : builder_(builder),
@@ -128,11 +140,7 @@ void MarkerReader::join_open_spans() {
 
 void MarkerReader::finish() {
   join_open_spans();
-  for (Counter& counter : recording_.counters) {
-    // Of two values with one time, the later in the file holds.
-    std::stable_sort(counter.values.begin(), counter.values.end(),
-                     [](const Counter::Value& a, const Counter::Value& b) { return a.time < b.time; });
-  }
+  for (Counter& counter : recording_.counters) sort_by_time(counter.values);
 }
 
 }  // namespace strobo::profile

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "profile/limits.h"
@@ -179,15 +180,15 @@ TEST(Reader, AHorizonExpiresAllThatIsOlderInItsOwnProcess) {
   const Recording recording = parse_recording(maker.finish(7));
   const auto times = ElementsAre(kStart + 4 * kMs, kStart + 6 * kMs, kStart + 6 * kMs);
   EXPECT_THAT(recording.samples.time, times);
-  std::vector<uint64_t> ends;
-  for (const profile::Marker& marker : recording.markers) ends.push_back(marker.end);
+  std::vector<uint64_t> ends(recording.markers.size());
+  std::ranges::transform(recording.markers, ends.begin(), &profile::Marker::end);
   EXPECT_THAT(ends, times);
   EXPECT_EQ(recording.counters.at(0).values.size(), 2U);
   EXPECT_EQ(recording.counters.at(1).values.size(), 1U);
   EXPECT_EQ(recording.duration_ns(), 5 * kMs);
 
-  std::vector<std::string_view> threads;
-  for (const profile::Thread& thread : recording.threads) threads.push_back(thread.name);
+  std::vector<std::string_view> threads(recording.threads.size());
+  std::ranges::transform(recording.threads, threads.begin(), &profile::Thread::name);
   EXPECT_THAT(threads, ElementsAre("app", "ended early", "lasting", "lasting"));
   EXPECT_EQ(recording.markers.back().thread, 3U);
   EXPECT_EQ(recording.activities[recording.samples.activity.back()].thread, 3U);
