@@ -9,7 +9,7 @@
 #include "platform/library_thread.h"
 
 uint64_t strobo_activity = 0;
-__thread strobo_scope_stack* strobo_own_scopes = nullptr;
+__thread strobo_scope_stack* strobo_own_scopes __attribute__((tls_model("initial-exec"))) = nullptr;
 
 extern "C" STROBO_API const strobo::library::Table* strobo_library_table(size_t size);
 

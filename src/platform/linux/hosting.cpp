@@ -13,7 +13,8 @@
 #include "platform/linux/syscall.h"
 #include "platform/memory.h"
 
-extern "C" void* __libc_stack_end;
+// Weak, so that the library names no other than the C library. It is always there.
+extern "C" __attribute__((weak)) void* __libc_stack_end;
 
 // A static program need not take these.
 #pragma weak dlopen

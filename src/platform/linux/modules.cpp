@@ -13,8 +13,13 @@
 #include "platform/memory.h"
 #include "platform/text_buffer.h"
 
+#pragma weak _r_debug
+
 namespace strobo::platform {
 namespace {
+
+// 0 in a static program.
+uint64_t loader_base() { return &_r_debug != nullptr ? _r_debug.r_ldbase : 0; }
 
 // Written once, before any reader starts. A module that does not fit only takes the slower path.
 std::array<uint64_t, 512> permanent_biases;
@@ -114,7 +119,7 @@ void identify_file(const char* path, LoadedModule& module) {
 void find_program_file() {
   const char* link = "/proc/self/exe";
   // Where the loader was run by name, that link leads to it.
-  const bool run_by_loader = getauxval(AT_BASE) == 0 && _r_debug.r_ldbase != 0;
+  const bool run_by_loader = getauxval(AT_BASE) == 0 && loader_base() != 0;
   if (run_by_loader || sys(SYS_readlinkat, AT_FDCWD, link, program_path.data(), program_path.size() - 1) <= 0) {
     link = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
     const long folder_size = link[0] == '/' ? 0 : sys(SYS_getcwd, program_path.data(), program_path.size());
@@ -138,7 +143,7 @@ void find_permanent_modules() {
   dl_iterate_phdr(
       [](dl_phdr_info* module, size_t, void*) {
         permanent_biases[permanent_count++] = module->dlpi_addr;
-        return static_cast<int>(module->dlpi_addr == _r_debug.r_ldbase || _r_debug.r_ldbase == 0 ||
+        return static_cast<int>(module->dlpi_addr == loader_base() || loader_base() == 0 ||
                                 permanent_count == permanent_biases.size());
       },
       nullptr);
