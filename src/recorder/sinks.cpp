@@ -1,3 +1,4 @@
+// SIGNAL-SAFE in the errands.
 #include "recorder/sinks.h"
 
 #include "recorder/instance.h"

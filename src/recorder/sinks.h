@@ -1,4 +1,5 @@
 // How the library opens and closes its sinks. Each call waits for the helper, so keep the program's handlers out.
+// SIGNAL-SAFE in what the helper does for them.
 #pragma once
 
 #include <cstddef>

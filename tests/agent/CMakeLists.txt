@@ -1,7 +1,7 @@
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
 set(inputs $<TARGET_OBJECTS:strobo_agent_objects>)
-foreach(folder recorder unwind platform format)
+foreach(folder library recorder unwind platform_library platform format)
   list(APPEND inputs $<TARGET_FILE:strobo_${folder}_plain>)
 endforeach()
 add_test(NAME agent.signal_safety COMMAND Python3::Interpreter -m unittest tests.agent.signal_safety_test

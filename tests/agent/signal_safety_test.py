@@ -16,8 +16,18 @@ MARK = "SIGNAL-SAFE"
 HANDLERS = (
     "_ZN6strobo5agent18on_sampling_signalEiP9siginfo_tPv",
     "_ZN6strobo5agent17on_program_signalEiP9siginfo_tPv",
+    "_ZN6strobo8platform17on_library_signalEiP9siginfo_tPv",
 )
-HELPER_THREAD = "_ZN6strobo8recorder6Helper5startEv"
+# Its start, its loop, and the errands that the library gives it.
+HELPER_THREAD = (
+    "_ZN6strobo8platform12HelperThread5startEPFvPvbES2_",
+    "_ZN6strobo8recorder6Helper5startEv",
+    "_ZN6strobo8recorder9open_sinkEmRNS0_9ChunkPoolEjRKNS0_8SettingsEm",
+    "_ZN6strobo8recorder10set_pausedEmb",
+    "_ZN6strobo8recorder10close_sinkEm",
+    "_ZN6strobo8recorder11flush_sinksEv",
+)
+SAVE_REQUEST = "_ZN6strobo7library8Profiler12request_saveENS0_5ErrorEPK19strobo_save_request"
 
 # POSIX lists sigaction as async-signal-safe, and glibc's manual _dl_find_object.
 ALLOWED = {"__sigaction", "_dl_find_object"}
@@ -72,10 +82,15 @@ class SignalSafety(unittest.TestCase):
         self.assertIn(SOURCES / "unwind/walker.cpp", reach.files)
 
     def test_the_helper_thread_keeps_the_same_rules_and_has_no_thread_locals(self) -> None:
-        reach = Reach([HELPER_THREAD])
+        reach = Reach(list(HELPER_THREAD))
         self.assertEqual(reach.outside_calls - ALLOWED, set())
         self.assertFalse(reach.has_thread_locals)
         self.assertIn(SOURCES / "recorder/watcher.cpp", reach.files)
+
+    def test_a_request_to_save_calls_nothing_unsafe(self) -> None:
+        reach = Reach([SAVE_REQUEST])
+        self.assertEqual(reach.outside_calls, set())
+        self.assertIn(SOURCES / "library/save_request.cpp", reach.files)
 
     def test_an_unsafe_call_deep_in_the_handler_is_caught(self) -> None:
         # These take the place of the recorder's own file, which the handler reaches in two steps.
@@ -90,7 +105,7 @@ class SignalSafety(unittest.TestCase):
         self.assertEqual(Reach(list(HANDLERS), unsafe).outside_calls - ALLOWED, {"malloc"})
 
     def test_all_that_they_reach_is_marked(self) -> None:
-        files = includes_of(Reach([*HANDLERS, HELPER_THREAD]).files)
+        files = includes_of(Reach([*HANDLERS, *HELPER_THREAD]).files)
         self.assertEqual([str(path.relative_to(SOURCES)) for path in sorted(files) if not is_marked(path)], [])
 
     def test_the_agent_needs_only_the_c_library_and_binds_at_once(self) -> None:
@@ -98,7 +113,7 @@ class SignalSafety(unittest.TestCase):
         needed = set(re.findall(r"Shared library: \[(.+)\]", dynamic))
         self.assertLessEqual(needed, {"libc.so.6", "ld-linux-x86-64.so.2"})
         self.assertIn("BIND_NOW", dynamic)
-        self.assertNotRegex(output_of("nm", "-D", "--defined-only", os.environ["AGENT"]), r" (_Z|mem|strobo)")
+        self.assertNotRegex(output_of("nm", "-D", "--defined-only", os.environ["AGENT"]), r" (_Z|mem|strobo(?!_agent_table))")
 
     def test_no_variable_needs_a_constructor(self) -> None:
         """One could run after the agent has started, and would touch every page of a large array."""
