@@ -39,8 +39,10 @@ typedef struct strobo_error {
 
 typedef struct strobo_config {
   size_t size;
-  int signal;          /* The one signal that Strobo may handle. 0 leaves it as it is: at first, SIGURG. */
-  int always_annotate; /* Keep labels, tags and states while no profiler runs, so that one started later sees them. */
+  int signal; /* The one signal that Strobo may handle. 0 leaves it as it is: at first, SIGURG. */
+  /* 1 keeps labels, tags and states while no profiler runs, so that one started later sees them. -1 ends that, and 0
+   * leaves it as it is. */
+  int always_annotate;
 } strobo_config;
 #define STROBO_CONFIG_DEFAULTS {sizeof(strobo_config), 0, 0}
 
@@ -145,7 +147,8 @@ STROBO_API strobo_status strobo_profiler_save_to_memory(strobo_profiler* profile
                                                         int64_t since_ns, strobo_error* error);
 STROBO_API void strobo_free(void* bytes);
 
-/* Called once, on a thread of Strobo's. `message` is empty for STROBO_OK. */
+/* Called once, on a thread of Strobo's. `message` is empty for STROBO_OK. Every callback has the signal mask of the
+ * thread that started its profiler, sampler or gather. */
 typedef void (*strobo_done)(void* context, strobo_status status, const char* message);
 
 typedef struct strobo_save_request {

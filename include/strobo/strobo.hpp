@@ -12,6 +12,7 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -122,11 +123,12 @@ class Scoped {
 
 struct Config {
   int signal = 0;
-  bool always_annotate = false;
+  std::optional<bool> always_annotate{};
 };
 
 inline Status configure(const Config& config) {
-  const strobo_config raw = {sizeof raw, config.signal, config.always_annotate ? 1 : 0};
+  const int always = config.always_annotate.value_or(true) ? 1 : -1;
+  const strobo_config raw = {sizeof raw, config.signal, config.always_annotate ? always : 0};
   return Status::of(strobo_configure, &raw);
 }
 

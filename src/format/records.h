@@ -140,7 +140,7 @@ struct Health {
   uint64_t dropped_backed_off = 0;   // Skipped because the samples before cost too much.
   uint64_t dropped_busy = 0;         // Another thread was recording a new module.
   uint64_t handler_ns = 0;           // Inside the signal handler; the kernel's delivery is not counted.
-  uint64_t helper_cpu_ns = 0;        // On Strobo's own thread in the process.
+  uint64_t helper_cpu_ns = 0;        // On Strobo's own threads in the process.
   uint64_t startup_ns = 0;           // Added before `main`, or after `fork`.
   uint64_t dropped_markers = 0;      // And counter values, that found no room.
   uint64_t dropped_scopes = 0;       // Labels, tags and spans that were nested too deep.

@@ -42,8 +42,11 @@ const Table& table() {
 }
 
 // Before the program's own constructors, where the library is linked statically.
-__attribute__((constructor(101))) void load() { table(); }
-__attribute__((destructor(101))) void unload() { table().detach(&strobo_activity); }
+// It stays, since the working copy keeps the addresses of its variables.
+__attribute__((constructor(101))) void load() {
+  platform::stay_loaded();
+  table();
+}
 
 strobo_scope_stack* own_stack() {
   if (strobo_is_active() == 0) return nullptr;
@@ -149,16 +152,12 @@ strobo_status strobo_profiler_recent_states(strobo_profiler* profiler, uint64_t 
   return table().profiler_recent_states(profiler, thread_id, window_ns, ns_by_state, error);
 }
 
-// The working copy will clear this one's variable when the thread ends.
-strobo_scope_stack* strobo_find_own_scopes() {
-  const platform::Uncancelled uncancelled;
-  platform::stay_loaded();
-  return table().find_own_scopes(&strobo_own_scopes);
-}
+strobo_scope_stack* strobo_find_own_scopes() { return table().find_own_scopes(&strobo_own_scopes); }
 
 void strobo_label_begin(strobo_scope* scope, strobo_text name, strobo_text category, strobo_text text) {
+  const uintptr_t sp = CALLER + platform::kStackBytesOfThreeTexts;
   const auto call = reinterpret_cast<uintptr_t>(__builtin_return_address(0)) - 1;
-  if (clear(scope)) strobo_inline_label(scope, checked(name), checked(category), checked(text), CALLER, call);
+  if (clear(scope)) strobo_inline_label(scope, checked(name), checked(category), checked(text), sp, call);
 }
 
 void strobo_tag_begin(strobo_scope* scope, strobo_text key, strobo_text value) {

@@ -20,6 +20,19 @@ void await(const std::atomic<bool>& step) {
   own_threads().doorbell.wait_until([&] { return step.load(); });
 }
 
+void leave() {
+  recorder::core->leavers.add_self();
+  own_threads().leave();
+}
+
+bool launch(platform::LibraryThread& thread, platform::OwnThread::Main main, Crew* crew) {
+  own_threads().starting.fetch_add(1);
+  const bool started = thread.start(main, crew);
+  if (started) own_threads().enter(thread.id());
+  own_threads().starting.fetch_sub(1);
+  return started;
+}
+
 Callback* reversed(Callback* list) {
   Callback* result = nullptr;
   while (list != nullptr) result = std::exchange(list, std::exchange(list->next, result));
@@ -46,15 +59,14 @@ void Crew::call_back(Callback& callback) {
 }
 
 void Crew::labour(bool has_descriptors) {
-  own_threads().enter();
   work_(argument_, *this, has_descriptors);
-  own_threads().leave();
+  await(is_launched_);
+  leave();
   announce(has_worked_);
 }
 
 void Crew::deliver() {
   const ForkWatch forks;
-  own_threads().enter();
   await(is_launched_);
   for (bool is_last = false; !is_last;) {
     own_threads().doorbell.wait_until(
@@ -62,6 +74,7 @@ void Crew::deliver() {
     is_last = has_worked_.load();
     for (Callback* callback = reversed(callbacks_.exchange(nullptr)); callback != nullptr;) {
       Callback* const due = std::exchange(callback, callback->next);
+      const platform::SignalsAsChosen signals(starters_signals_);
       due->run(due);
       if (forks.has_forked()) return;
     }
@@ -70,7 +83,7 @@ void Crew::deliver() {
     platform::exit_as_last_thread();
   }
   worker_.join();
-  own_threads().leave();
+  leave();
   announce(has_delivered_);
   release();
 }
@@ -92,21 +105,21 @@ bool Crews::start(const char* name, Crew::Work work, void* argument, std::span<c
     }
   }
   Crew* crew = make<Crew>(name, work, argument);
-  if (crew == nullptr || !crew->courier_.start([](void* self, bool) { static_cast<Crew*>(self)->deliver(); }, crew)) {
+  if (crew == nullptr || !launch(crew->courier_, [](void* self, bool) { static_cast<Crew*>(self)->deliver(); }, crew)) {
     unmake(crew);
     return false;
   }
   crew->earlier_ = std::exchange(latest_, crew);
   crew->worker_.pass_descriptors(descriptors);
   const bool started =
-      crew->worker_.start([](void* self, bool apart) { static_cast<Crew*>(self)->labour(apart); }, crew);
+      launch(crew->worker_, [](void* self, bool apart) { static_cast<Crew*>(self)->labour(apart); }, crew);
   if (!started) crew->has_worked_.store(true);
   announce(crew->is_launched_);
   return started;
 }
 
-void Crews::await_worker() const {
-  if (latest_ != nullptr) await(latest_->has_worked_);
+bool Crews::await_worker(int64_t deadline) const {
+  return latest_ == nullptr || own_threads().doorbell.wait_until([&] { return latest_->has_worked_.load(); }, deadline);
 }
 
 void Crews::await_callbacks() const {

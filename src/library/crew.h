@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <span>
 
+#include "platform/clock.h"
 #include "platform/library_thread.h"
 
 namespace strobo::library {
@@ -50,6 +51,7 @@ class Crew {
   platform::LibraryThread courier_{"strobo:courier", platform::LibraryThread::Role::kCallbacks};
   Work work_;
   void* argument_;
+  platform::SignalChoice starters_signals_ = platform::program_signal_choice();
   Crew* earlier_ = nullptr;  // For its Crews.
 
   // Each is set once, in this order, and followed by a ring of the doorbell in OwnThreads.
@@ -69,7 +71,7 @@ class Crews {
   // The worker has copies of `descriptors`, which are in rising order.
   bool start(const char* name, Crew::Work work, void* argument, std::span<const intptr_t> descriptors = {});
 
-  void await_worker() const;
+  bool await_worker(int64_t deadline = platform::kNever) const;
   void await_callbacks() const;  // Apart from those that wait for the caller to return.
 
   void forget() { latest_ = nullptr; }

@@ -58,8 +58,7 @@ void Definitions::clear() {
 }
 
 void Definitions::tidy(int64_t horizon) {
-  constexpr size_t kNegligible = 32 << 10;
-  if (log_.size() < 2 * tidy_size_ + kNegligible || log_.failed()) return;
+  if (log_.failed()) return;
   Array<Entry> entries;
   format::RecordReader reader(log_.span());
   while (const std::optional<format::RawRecord> record = reader.next()) entries.add(entry_of(*record, entries.size()));

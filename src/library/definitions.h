@@ -20,8 +20,9 @@ class Definitions {
     append_record(log_, record);
   }
 
-  // Once the log has doubled, drops what is outdated or had ended before `horizon`.
+  // Drops what is outdated, or had ended before `horizon`.
   void tidy(int64_t horizon);
+  bool has_doubled() const { return log_.size() >= 2 * tidy_size_ + (32 << 10); }
 
   // Within one edition it only grows.
   format::Bytes records() const { return log_.span(); }

@@ -110,13 +110,12 @@ strobo_status define_features(std::string_view list, strobo_error* error) {
 void save_at_exit() {
   if (launched.pid != platform::process_id()) return;
   strobo_error error{};
-  launched.profiler->stop(Error(nullptr));
-  if (launched.output[0] == '\0') return;
   // Another process of this run, with the same variable, may have been here first.
   std::array<char, 32> suffix{};
   platform::move_aside_if_newer(launched.output.data(), launched.unix_time,
                                 platform::TextBuffer(suffix).add(".before-").add(launched.pid).c_str());
-  if (launched.profiler->save(Error(&error), launched.output.data(), 0) != STROBO_OK) platform::complain(error.message);
+  if (launched.profiler->finish_at_exit(Error(&error), launched.output.data()) != STROBO_OK)
+    platform::complain(error.message);
 }
 
 strobo_status launch(strobo_error* raw_error) {

@@ -8,7 +8,7 @@
 #include "platform/hosting.h"
 #include "platform/own_handler.h"
 #include "recorder/activity.h"
-#include "recorder/probe_slot.h"
+#include "recorder/instance.h"
 #include "recorder/vocabulary.h"
 
 namespace strobo::library {
@@ -19,19 +19,11 @@ static_assert(kSeats == recorder::kSinks - 1 && kSeats == recorder::kProbes);
 constinit platform::Mutex mutex;
 
 // Written under the mutex, or in a child that has one thread. The release of `is_started` orders the recorder's start.
-std::atomic<bool> watches_forks{false};
+std::atomic<uint32_t> own_pid{0};
 std::atomic<bool> is_started{false};
 bool cycles_are_steady = false;
 std::atomic<uint32_t> forks{0};
 std::atomic<uint32_t> seats_taken{0};
-
-void after_fork() {
-  const platform::Undisturbed undisturbed;
-  mutex.reset();
-  forks.fetch_add(1);
-  seats_taken.store(0);
-  if (is_started.load()) host::after_fork();
-}
 
 strobo_status define(recorder::Vocabulary& names, std::string_view kind, const char* name, uint32_t* number,
                      Error error) {
@@ -47,22 +39,28 @@ strobo_status define(recorder::Vocabulary& names, std::string_view kind, const c
   return STROBO_OK;
 }
 
-// The handlers are in place before the lock is first taken, or a child could inherit it held.
-platform::Mutex& watched_mutex() {
-  if (!watches_forks.load() && !watches_forks.exchange(true)) platform::on_fork(after_fork);
-  return mutex;
-}
-
 }  // namespace
 
-LibraryLock::LibraryLock() : lock_(watched_mutex()) {}
+LibraryLock::LibraryLock() : lock_(mutex) {}
+
+void watch_forks() {
+  if (uint32_t none = 0; own_pid.compare_exchange_strong(none, platform::process_id())) platform::on_fork(notice_fork);
+}
+
+void notice_fork() {
+  if (const uint32_t pid = platform::process_id(); own_pid.exchange(pid) == pid) return;
+  const platform::Undisturbed undisturbed;
+  mutex.reset();
+  forks.fetch_add(1);
+  seats_taken.store(0);
+  if (is_started.load()) host::after_fork();
+}
 
 uint32_t fork_count() { return forks.load(std::memory_order_relaxed); }
 
 strobo_status start_library(Error error) {
   if (is_started.load(std::memory_order_acquire)) return STROBO_OK;
   const platform::Uncancelled uncancelled;
-  platform::stay_loaded();
   const LibraryLock lock;
   if (is_started.load()) return STROBO_OK;
   if (!host::start_recorder()) return error.fail(STROBO_SYSTEM, "The system refused what Strobo needs to start.");
@@ -73,6 +71,8 @@ strobo_status start_library(Error error) {
 
 strobo_status take_seat(Error error, bool samples, size_t& seat) {
   const LibraryLock lock;
+  if (recorder::core->pid != platform::process_id())
+    return error.fail(STROBO_SYSTEM, "This process was not made by fork.");
   seat = std::countr_one(seats_taken.load());
   if (seat == kSeats) return error.fail(STROBO_LIMIT, "Eight profilers and samplers are running, which is the most.");
   if (samples && !host::take_signal()) return error.fail(STROBO_SYSTEM, "Strobo's signal cannot be handled.");
@@ -109,7 +109,7 @@ strobo_status configure(const strobo_config* config, strobo_error* raw_error) {
   if (config->signal != 0 && !host::choose_signal(config->signal)) {
     return error.fail(STROBO_WRONG_STATE, "The signal cannot change once a profiler has started.");
   }
-  recorder::activity.set_always(config->always_annotate != 0);
+  if (config->always_annotate != 0) recorder::activity.set_always(config->always_annotate > 0);
   return STROBO_OK;
 }
 

@@ -22,6 +22,12 @@ class LibraryLock : platform::Undisturbed {
   platform::Lock lock_;
 };
 
+// Once loaded.
+void watch_forks();
+
+// Starts afresh if this is a new process. The program's own handlers of `fork` may come before the library's.
+void notice_fork();
+
 // Goes up in a forked child. SIGNAL-SAFE.
 uint32_t fork_count();
 

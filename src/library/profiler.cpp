@@ -48,11 +48,13 @@ strobo_status Profiler::create(const strobo_profiler_options* options, strobo_pr
 }
 
 Profiler::~Profiler() {
+  is_destroyed_.store(true);
   stop(Error(nullptr));
   crews_.await_callbacks();
 }
 
 void Profiler::catch_up_with_fork() {
+  notice_fork();
   forks_.catch_up([&] {
     control_.reset();
     data_.reset();
@@ -69,6 +71,7 @@ strobo_status Profiler::start(Error error) {
   own_annotations();
   const platform::Undisturbed undisturbed;
   const platform::Lock lock(control_);
+  if (is_destroyed_.load()) return error.fail(STROBO_WRONG_STATE, "The profiler is being destroyed.");
   if (phase_.load() != STROBO_STOPPED) return error.fail(STROBO_WRONG_STATE, "The profiler has already started.");
   if (const strobo_status status = take_seat(error, options_.settings.mode != format::Mode::kStates, seat_))
     return status;
@@ -109,8 +112,21 @@ strobo_status Profiler::stop(Error error) {
   if (phase_.load() == STROBO_STOPPED) return error.fail(STROBO_WRONG_STATE, "The profiler is not running.");
   recorder::close_sink(sink_of(seat_));
   halt();
+  recorder::await_idle_helper();
   phase_.store(STROBO_STOPPED);
   return STROBO_OK;
+}
+
+strobo_status Profiler::finish_at_exit(Error error, const char* path) {
+  constexpr int64_t kPatience = 30 * platform::kSecond;
+  const platform::Undisturbed undisturbed;
+  recorder::close_sink(sink_of(seat_));
+  if (path[0] != '\0') request_.make({.path = path}, platform::now(), 0, error);
+  is_stopping_.store(true);
+  pool_.load()->doorbell().ring();
+  if (!crews_.await_worker(platform::now() + kPatience))
+    return error.fail(STROBO_TIMEOUT, "The save at exit took too long.");
+  return error.fail(last_outcome_.status, last_outcome_.error.message);
 }
 
 void Profiler::halt() {
@@ -192,7 +208,7 @@ int Profiler::begin_recording(RingFile& file) {
 }
 
 void Profiler::serve_request(Crew& crew, const SaveRequest::Details& request) {
-  Outcome outcome(request.done, request.context);
+  Outcome& outcome = last_outcome_ = {request.done, request.context};
   outcome.status = save(Error(&outcome.error), request.path.data(), request.since);
   request_.finish();
   if (outcome.done == nullptr) return;

@@ -41,6 +41,10 @@ class Profiler : public strobo_profiler {
   strobo_status gather(Error error, const strobo_gather_request* request);
   strobo_status recent_states(Error error, uint64_t thread_id, int64_t window_ns, int64_t* ns_by_state);
 
+  // Stops and saves a running profiler that nobody else uses. `exit` may come from a handler that has interrupted
+  // `malloc`, so the keeper does the work.
+  strobo_status finish_at_exit(Error error, const char* path);
+
  private:
   class Reading;
 
@@ -61,6 +65,7 @@ class Profiler : public strobo_profiler {
 
   // For starting and stopping. It is taken before the other lock, and the keeper never takes it.
   platform::Mutex control_;
+  std::atomic<bool> is_destroyed_{false};  // A callback may still try to start it again.
   Crews crews_;
   size_t seat_ = 0;
   std::atomic<strobo_phase> phase_{STROBO_STOPPED};  // Also read without the lock.
@@ -77,6 +82,7 @@ class Profiler : public strobo_profiler {
   std::atomic<int> readiness_{kNotReady};  // Then 0, or the system's error number.
   std::atomic<bool> is_stopping_{false};
   SaveRequest request_;
+  Outcome last_outcome_{nullptr, nullptr};  // Of a requested save; the keeper's until it ends.
 };
 
 }  // namespace strobo::library

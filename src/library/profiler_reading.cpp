@@ -50,6 +50,7 @@ strobo_status Profiler::copy_recording(Error error, int64_t since, Blocks& block
   const Reading reading(*this, true);
   if (const strobo_status status = reading.check(error)) return status;
   const int64_t end = stopped_at_ != 0 ? stopped_at_ : platform::now();
+  store_.definitions().tidy(store_.ring().horizon());
   store_.copy_to(blocks, std::min(since, end));
   if (with_end) blocks.add_record(format::kNoProcess, format::SessionEnd{.time = static_cast<uint64_t>(end)});
   return blocks.failed() || store_.definitions().failed() ? error.no_memory() : STROBO_OK;

@@ -116,6 +116,7 @@ Sampler::~Sampler() {
 }
 
 void Sampler::catch_up_with_fork() {
+  notice_fork();
   forks_.catch_up([&] {
     control_.reset();
     crews_.forget();

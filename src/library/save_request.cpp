@@ -23,7 +23,7 @@ strobo_status SaveRequest::make(const strobo_save_request& request, int64_t now,
   details_.due = now + request.after_ns;
   details_.done = request.done;
   details_.context = request.context;
-  platform::TextBuffer(details_.path).add(request.path);
+  platform::make_absolute(request.path, details_.path);
   state_.store(State::kPending);
   return STROBO_OK;
 }

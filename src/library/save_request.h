@@ -19,7 +19,7 @@ class SaveRequest {
     int64_t due = 0;
     strobo_done done = nullptr;
     void* context = nullptr;
-    std::array<char, platform::kMaxPathSize> path{};
+    std::array<char, 2 * platform::kMaxPathSize> path{};
   };
 
   // For any thread or handler. `gap` is the least time since the last one that was taken.

@@ -115,7 +115,7 @@ void Store::drain(ChunkPool& pool, uint32_t process, int64_t opened_before, bool
     pool.free(chunk);
   }
   if (ring_.horizon() != horizon) definitions_.add(format::Horizon{static_cast<uint64_t>(ring_.horizon())});
-  definitions_.tidy(ring_.horizon());
+  if (definitions_.has_doubled()) definitions_.tidy(ring_.horizon());
 }
 
 template <typename Take>

@@ -37,10 +37,10 @@ void destroy(typename Class::Handle* handle) {
 constexpr Table kTable = {
     .attach =
         [](uint64_t* flags) {
+          watch_forks();
           recorder::activity.attach(flags);
           start_from_environment();
         },
-    .detach = [](uint64_t* flags) { recorder::activity.detach(flags); },
     .find_own_scopes = find_own_scopes,
     .configure = configure,
     .thread_register = register_thread,

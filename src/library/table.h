@@ -12,7 +12,6 @@ namespace strobo::library {
 struct Table {
   // Keeps a copy's `strobo_activity` true, and starts the profiler that the environment asks for.
   void (*attach)(uint64_t* activity);
-  void (*detach)(uint64_t* activity);
   // Sets a copy's `strobo_own_scopes`, and clears it when the thread ends.
   strobo_scope_stack* (*find_own_scopes)(strobo_scope_stack** holder);
 

@@ -14,7 +14,8 @@ constexpr size_t kMaxPathSize = 4096;  // With its zero.
 const char* describe_error(int error);
 
 // Waits for a slow reader. One that has gone is an error, not a signal.
-int write_all(Descriptor descriptor, std::span<const uint8_t> bytes);
+// `patience_ms` is for a descriptor that does not block; -1 has no end.
+int write_all(Descriptor descriptor, std::span<const uint8_t> bytes, int patience_ms = -1);
 
 // A plain file is replaced whole or not at all, by one that only its user can read.
 int replace_file(const char* path, std::span<const uint8_t> bytes);
@@ -22,7 +23,7 @@ int replace_file(const char* path, std::span<const uint8_t> bytes);
 // Renames a plain file that has changed since `unix_time` to its path and `suffix`.
 void move_aside_if_newer(const char* path, int64_t unix_time, const char* suffix);
 
-// `path` from the present folder. False if it does not fit.
+// `path` from the present folder. False if it does not fit. SIGNAL-SAFE.
 bool make_absolute(const char* path, std::span<char> out);
 
 // A new file that only its user can read. What was at `path` moves to `path`.old, unless another writer has it.

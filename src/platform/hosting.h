@@ -22,7 +22,7 @@ const char* trusted_variable(const char* name);
 // The first definition that the loader finds, in any module.
 void* find_exported(const char* name);
 
-// Makes `dlclose` leave this copy of the library where it is.
+// Makes `dlclose` leave this copy of the library where it is. It takes the loader's lock, so call it while loading.
 void stay_loaded();
 
 StackBounds main_stack();
@@ -35,6 +35,9 @@ StackBounds own_stack();
 bool on_thread_end(void (*at_end)());
 void watch_own_end();
 bool on_fork(void (*in_child)());
+
+// What a call with three strobo_texts after a pointer pushes on its caller's stack.
+constexpr size_t kStackBytesOfThreeTexts = 16;
 
 // Stores the calling function's registers by their DWARF numbers, and returns a bit for each.
 extern "C" __attribute__((visibility("hidden"))) uint32_t strobo_read_own_registers(uint64_t* values);

@@ -41,6 +41,22 @@ class LibraryThread final : public OwnThread {
   std::atomic<uint32_t> id_{0};  // Written by the thread, after its last look at the rest.
 };
 
+// Which signals the program has blocked in the calling thread, apart from any Undisturbed.
+using SignalChoice = uint64_t;
+SignalChoice program_signal_choice();
+
+// For a thread of Strobo's while it runs the program's code, whose own threads and children inherit this.
+class SignalsAsChosen {
+ public:
+  explicit SignalsAsChosen(SignalChoice choice);
+  ~SignalsAsChosen();
+  SignalsAsChosen(const SignalsAsChosen&) = delete;
+  SignalsAsChosen& operator=(const SignalsAsChosen&) = delete;
+
+ private:
+  SignalChoice before_;
+};
+
 // Does what the C library does when a program's last thread ends.
 [[noreturn]] void exit_as_last_thread();
 

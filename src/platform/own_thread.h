@@ -1,14 +1,9 @@
 // A thread of Strobo's own inside the profiled process. It takes none of the program's signals. SIGNAL-SAFE.
 #pragma once
 
-#include <string_view>
-
 #include "platform/threads.h"
 
 namespace strobo::platform {
-
-// The names of the library's threads begin so.
-constexpr std::string_view kOwnThreadPrefix = "strobo:";
 
 class OwnThread {
  public:

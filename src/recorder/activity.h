@@ -12,8 +12,14 @@ namespace strobo::recorder {
 
 class Activity {
  public:
-  bool attach(uint64_t* flags) { return replace(nullptr, flags); }
-  void detach(uint64_t* flags) { replace(flags, nullptr); }
+  bool attach(uint64_t* flags) {
+    const platform::Lock lock(mutex_);
+    auto* const place = std::ranges::find(copies_, nullptr);
+    if (place == copies_.end()) return false;
+    *place = flags;
+    publish();
+    return true;
+  }
 
   void set_always(bool always) {
     const platform::Lock lock(mutex_);
@@ -32,15 +38,6 @@ class Activity {
   void after_fork() { mutex_.reset(); }
 
  private:
-  bool replace(const uint64_t* old_flags, uint64_t* new_flags) {
-    const platform::Lock lock(mutex_);
-    auto* const place = std::ranges::find(copies_, old_flags);
-    if (place == copies_.end()) return false;
-    *place = new_flags;
-    publish();
-    return true;
-  }
-
   // The program reads the flags with no ordering: they only say whether a call is worth making.
   void publish() {
     for (uint64_t* flags : copies_) {

@@ -33,7 +33,9 @@ struct Core {
   std::atomic<uint32_t> last_thread_key;
   std::atomic<uint64_t> phase;  // Where in its period the next first sample falls, as a fraction of 2^64.
   Counter startup_ns;
+  // What ended threads were owed. The first is for those that every sampling sink selects, and the rest for each sink.
   CpuRemainders remainders;
+  std::array<CpuRemainders, kSinks> sink_remainders;
 
   Output output;
 
@@ -46,13 +48,8 @@ struct Core {
   // Held, briefly, to give a thread its slot or its name, and to make a sink live. A new thread therefore either sees
   // that sink, or has asked to be enlisted before the helper goes through its threads.
   platform::Mutex membership;
-  // Threads that have given up their slots but may not be gone yet, by the low bits of the id. Under `membership`.
-  struct Leaver {
-    platform::ThreadId id;
-    int64_t left_at;
-  };
-  std::array<Leaver, 1024> leavers;
 
+  Leavers leavers;
   OwnThreads own_threads;
   std::array<ProbeSlot, kProbes> probes;
   ModuleTable modules;
@@ -64,6 +61,10 @@ struct Core {
   Periods periods_of(const Thread& thread) const {
     const int64_t period = thread.life.period.load(std::memory_order_relaxed);
     return {period, std::max(period, tick)};
+  }
+
+  bool shares_remainders(const Thread& thread) const {
+    return output.sampling(thread.life.sinks.load(std::memory_order_relaxed) ^ output.live()) == 0;
   }
 
   void ask_helper(Thread& thread, uint32_t requests) {

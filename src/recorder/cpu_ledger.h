@@ -49,6 +49,7 @@ class CpuLedger {
   void start_at(int64_t cpu) {
     accounted_.store(cpu, std::memory_order_relaxed);
     gap_.store(0, std::memory_order_relaxed);
+    last_tick_.store(cpu, std::memory_order_relaxed);
   }
 
   int64_t on_user_clock(platform::Interrupt::Origin origin, const Periods& periods) {
@@ -70,7 +71,7 @@ class CpuLedger {
     // In a virtual machine the user clock also counts time that the host took away, and the CPU clock does not.
     excess_ = owed < -2 * periods.clock ? -owed - periods.clock : 0;
     // Kernel time is caught after one tick's worth on average. Far more than that is user time that the clock missed.
-    const int64_t since_last_tick = cpu - std::exchange(last_tick_, cpu);
+    const int64_t since_last_tick = cpu - last_tick_.exchange(cpu, std::memory_order_relaxed);
     if (has_user_clock && origin == Origin::kUserMode && owed < kImprobableTicks * periods.timer) return {};
     Weight weight{std::max<int64_t>(owed, 0), origin != Origin::kUnmasking || owed < kImprobableTicks * periods.timer};
     account(weight.ns);
@@ -113,8 +114,8 @@ class CpuLedger {
   std::atomic<int64_t> accounted_{0};
   std::atomic<int64_t> gap_{0};
   std::atomic<int64_t> held_{0};
+  std::atomic<int64_t> last_tick_{0};
   int64_t excess_ = 0;
-  int64_t last_tick_ = 0;
 };
 
 // Keeps the handler to a quarter of a thread's time, after a burst that lets cold caches fill.

@@ -5,6 +5,7 @@
 
 #include "platform/clock.h"
 #include "recorder/activity.h"
+#include "recorder/thread_lifecycle.h"
 
 namespace strobo::recorder {
 namespace {
@@ -58,8 +59,11 @@ bool Helper::run_errand(bool opens, const Errand& errand) {
       is_possible = false;
     }
   }
-  if (core_.output.open() == 0) thread_.join();
   return is_possible;
+}
+
+void Helper::await_end_if_idle() {
+  if (core_.output.open() == 0) thread_.join();
 }
 
 void Helper::stand_in_if_absent() {
@@ -94,9 +98,13 @@ void Helper::set_live(size_t index, bool live) {
   Output& output = core_.output;
   if (((output.live() & sink_bit(index)) != 0) == live) return;
   // First, so that what the threads did before is not taken for this sink's.
-  if (live) scout_.search_thoroughly();
-  // For any other, the CPU time that is owed would go to no stack in the sinks that remain.
-  if (!live && (index == kSessionSink || output.sampling(output.live()) == sink_bit(index))) steward_.settle();
+  if (live) {
+    steward_.dismiss_the_gone();
+    scout_.search_thoroughly();
+  }
+  if (index == kSessionSink) steward_.settle();
+  steward_.read_states(platform::now());
+  spread_remainders(core_);
   {
     const platform::Lock lock(core_.membership);
     output.set_live(index, live);
@@ -111,6 +119,7 @@ void Helper::set_live(size_t index, bool live) {
 void Helper::close_sink(size_t index) {
   if ((core_.output.open() & sink_bit(index)) == 0) return;
   set_live(index, false);
+  steward_.pay_out(index);
   steward_.write_health();
   core_.output.close(index);
   steward_.forget_sink(index);
@@ -118,7 +127,7 @@ void Helper::close_sink(size_t index) {
 }
 
 void Helper::flush() {
-  scout_.search();
+  scout_.search_thoroughly();
   steward_.read_states(platform::now());
   steward_.flush();
 }
@@ -148,7 +157,7 @@ void Helper::run(bool has_descriptors) {
   steward_.close();
   inspector_.open(false);
   if (core_.output.open() != 0) return;
-  steward_.dismiss_discovered();
+  core_.leavers.add_self();
   core_.has_helper.store(false);
   // Whoever stands in joins this thread first.
   steward_.serve_requests();
@@ -187,10 +196,8 @@ int64_t Helper::make_rounds() {
   }
   if (now >= due_.watch) due_.watch = steward_.watch();
   if (now >= due_.search) {
-    const int64_t cpu_before = platform::own_cpu_time();
     scout_.search();
-    due_.search =
-        now + std::clamp((platform::own_cpu_time() - cpu_before) * 100, search_period(core_), platform::kSecond);
+    due_.search = now + search_period(core_);
   }
   if (now >= due_.review && steward_.has_unsettled()) due_.review = steward_.review_unsettled();
   if (now >= due_.tend) {

@@ -21,6 +21,7 @@ class Helper {
   // For the holder of Core::helper_lock. What it knows outlasts a pause.
   bool start();
   void pause();
+  void await_end_if_idle();
 
   // For that holder too: has the helper do `work`, and waits. If there is no helper, one that `opens` a sink starts it
   // or fails, and any other is done by the caller.

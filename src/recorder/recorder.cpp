@@ -146,6 +146,7 @@ void stop() {
   const platform::Lock lock(core->helper_lock);
   core->stopped.store(true);
   helper->run_errand(false, [] {});
+  helper->await_end_if_idle();
 }
 
 HelperPause::HelperPause() {

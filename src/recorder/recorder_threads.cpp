@@ -119,11 +119,8 @@ void end_thread(Thread& thread) {
     }
     annotations->markers.close();
   }
-  {
-    const platform::Lock lock(core->membership);
-    core->leavers[thread.last_id % core->leavers.size()] = {thread.last_id, platform::now()};
-    thread.id.store(0);  // From here on the handler leaves the slot alone.
-  }
+  core->leavers.add_self();
+  thread.id.store(0);  // From here on the handler leaves the slot alone.
   life.timer.destroy();
   if (core->has_agent() || platform::own_interrupt_stack().low == thread.interrupt_stack.low) {
     platform::set_interrupt_stack({});

@@ -45,7 +45,8 @@ CpuLedger::Weight weigh(Core& core, Thread& thread, const platform::Interrupt& i
   if (const int64_t due = life.first_period_ends.load(kRelaxed); has_user_clock && due != 0 && cpu > due) {
     core.ask_helper(thread, Thread::kRepeatClock);
   }
-  return life.cpu.on_timer(cpu, interrupt.origin, has_user_clock, periods, life.is_main ? nullptr : &core.remainders);
+  return life.cpu.on_timer(cpu, interrupt.origin, has_user_clock, periods,
+                           life.is_main || !core.shares_remainders(thread) ? nullptr : &core.remainders);
 }
 
 unwind::WalkRequest request_for(platform::StackBounds stack, const platform::Interrupt& interrupt) {
@@ -71,11 +72,17 @@ using Weights = std::array<int64_t, kSinks>;
 // Returns the sinks that are due a sample.
 SinkMask share_out(const Output& output, ThreadLife& life, SinkMask sinks, int64_t weight, Weights& weights) {
   for (const size_t index : Sinks(sinks)) {
+    Feed& feed = life.feeds[index];
     const int64_t period = output[index].period.load(kRelaxed);
     weights[index] = weight;
+    if (const int64_t overpaid = -feed.balance.load(kRelaxed); overpaid > period) {
+      const int64_t repaid = std::min(overpaid - period, weight / 2);
+      feed.balance.fetch_add(repaid, kRelaxed);
+      weights[index] -= repaid;
+    }
     if (period <= life.period.load(kRelaxed)) continue;
-    const int64_t credit = life.feeds[index].credit.load(kRelaxed) + weight;
-    life.feeds[index].credit.store(credit % period, kRelaxed);
+    const int64_t credit = feed.credit.load(kRelaxed) + weights[index];
+    feed.credit.store(credit % period, kRelaxed);
     weights[index] = credit - credit % period;
     if (weights[index] == 0) sinks &= ~sink_bit(index);
   }

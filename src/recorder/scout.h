@@ -15,7 +15,7 @@ class Scout {
   Scout(Core& core, platform::ThreadInspector& inspector, Steward& steward)
       : core_(core), inspector_(inspector), steward_(steward), listed_at_(platform::now()) {}
 
-  // Lists the threads only if their count says that there is a stranger.
+  // Lists the threads only as often as that is cheap.
   void search();
   void search_thoroughly();
 
@@ -27,6 +27,7 @@ class Scout {
   platform::ThreadInspector& inspector_;
   Steward& steward_;
   int64_t listed_at_;
+  int64_t listing_cost_ = 0;
   std::array<platform::ThreadId, ThreadRegistry::kMaxThreads> listing_;  // Left untouched until used.
 };
 

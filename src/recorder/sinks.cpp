@@ -30,6 +30,11 @@ void close_sink(size_t index) {
   if_open(index, [&] { helper->close_sink(index); });
 }
 
+void await_idle_helper() {
+  const platform::Lock lock(core->helper_lock);
+  helper->await_end_if_idle();
+}
+
 void flush_sinks() {
   const platform::Lock lock(core->helper_lock);
   if (core->has_helper.load()) helper->run_errand(false, [] { helper->flush(); });

@@ -17,6 +17,9 @@ bool open_sink(size_t index, ChunkPool& pool, uint32_t process, const Settings& 
 void set_paused(size_t index, bool paused);
 void close_sink(size_t index);
 
+// With no sink open, returns once the helper has ended.
+void await_idle_helper();
+
 // Has the helper write what it knows to every sink.
 void flush_sinks();
 

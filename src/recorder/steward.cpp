@@ -72,13 +72,15 @@ void Steward::adopt(Thread& thread, int64_t cpu, int64_t unseen_cpu) {
   review(thread);
 }
 
-// Nobody would notice their ends.
-void Steward::dismiss_discovered() {
-  const platform::Lock lock(core_.membership);
-  for (size_t place = roster_.entries().size(); place-- > 0;) {
-    Thread& thread = *roster_.entries()[place].thread;
-    if (thread.life.discovered.load()) dismiss(thread, {.time = platform::now()}, false);
-  }
+// A slot is never taken from a thread that lives: its handler may be running on the slot's stack.
+void Steward::dismiss_if_gone(Thread& thread) {
+  if (platform::cpu_time(thread.last_id)) return;
+  // With its id still set and nothing asked, it left without a word.
+  if (thread.id.load() != 0 && thread.requests.load() == 0) dismiss(thread, {.time = platform::now()}, false);
+}
+
+void Steward::dismiss_the_gone() {
+  for (size_t place = roster_.entries().size(); place-- > 0;) dismiss_if_gone(*roster_.entries()[place].thread);
 }
 
 void Steward::review_all() {
@@ -87,8 +89,10 @@ void Steward::review_all() {
 
 void Steward::forget_sink(size_t index) {
   for (const Roster::Entry& entry : roster_.entries()) entry.thread->life.described_to &= ~sink_bit(index);
-  helper_cpu_before_[index] = helper_cpu();
-  states_read_at_[index] = 0;
+  helper_cpu_before_[index] = own_threads_cpu();
+  last_ended_[index] = {};
+  states_read_at_[index] = states_unread_[index] = 0;
+  core_.sink_remainders[index].take_all();
 }
 
 int64_t Steward::review_unsettled() {
@@ -117,8 +121,8 @@ void Steward::review(Thread& thread) {
   const bool arms = sampling != 0 && !life.muted.load() && !life.is_deaf && !core_.signal_lost.load();
   const bool was_armed = life.armed.load();
   if (!arms || life.period.load() != core_.output.shortest_period(sampling)) disarm(thread);
-  if (core_.output.sampling(life.sinks.load()) != 0 && (!arms || !was_armed)) {
-    settle_cpu(core_, thread, outlets_, platform::now(), *cpu);
+  if (!life.armed.load() || sampling != core_.output.sampling(life.sinks.load())) {
+    carry_cpu(core_, thread, outlets_, *cpu, was_armed);
   }
   if (sinks != life.sinks.load()) move_to(thread, sinks, *cpu);
   life.cpu_when_reviewed = *cpu;
@@ -145,6 +149,7 @@ SinkMask Steward::follow_name(Thread& thread) {
   const SinkMask sinks = core_.output.selecting(name.view(), thread.last_id, life.is_main);
   outlets_.write(core_.output, changed ? sinks | life.described_to : sinks & ~life.described_to,
                  describe_thread(thread));
+  join_sinks(core_, thread, sinks & ~life.described_to);
   life.described_to |= sinks;
   return sinks;
 }
@@ -157,8 +162,6 @@ void Steward::move_to(Thread& thread, SinkMask sinks, int64_t cpu) {
     watcher_.look(thread);
     watcher_.finish(thread, platform::now(), platform::cpu_time(thread.last_id).value_or(cpu), std::nullopt);
   }
-  if (core_.output.sampling(before) == 0) life.cpu.start_at(cpu);
-  join_sinks(core_, thread, sinks & ~before);
   life.sinks.store(sinks);
   if (!watched) life.waits.reset();
   if (watched && !life.waits) {
@@ -213,6 +216,7 @@ void Steward::dismiss(Thread& thread, const WaitLedger::Reading& end, bool ended
   if (ended_itself) {
     watcher_.finish(thread, end.time, end.cpu, end.voluntary_switches);
     if (core_.output.sampling(life.sinks.load()) != 0) settle_cpu(core_, thread, outlets_, end.time, end.cpu);
+    for (const size_t index : Sinks(life.sinks.load())) last_ended_[index] = {life.key, end.time};
     const bool has_given_name = annotations != nullptr && !annotations->given_name.view().empty();
     life.name = has_given_name ? annotations->given_name : life.last_name;
     life.described_as_discovered = false;
@@ -238,8 +242,7 @@ void Steward::tend() {
     ThreadLife& life = thread.life;
     const std::optional<int64_t> cpu = platform::cpu_time(thread.last_id);
     if (!cpu) {
-      // With its id still set and nothing asked, it left without a word.
-      if (thread.id.load() != 0 && thread.requests.load() == 0) dismiss(thread, {.time = platform::now()}, false);
+      dismiss_if_gone(thread);
       continue;
     }
     if (thread.id.load() == 0) continue;

@@ -24,11 +24,12 @@ class Steward {
 
   // Takes on a thread that was found, and has had `unseen_cpu` since the sinks became live.
   void adopt(Thread& thread, int64_t cpu, int64_t unseen_cpu);
-  void dismiss_discovered();
+  void dismiss_the_gone();
   size_t thread_count() { return roster_.entries().size(); }
 
   // After the sinks have changed.
   void review_all();
+  void pay_out(size_t index);  // What a sink that is no longer live is still owed.
   void forget_sink(size_t index);
 
   // These return when they are next due.
@@ -54,9 +55,11 @@ class Steward {
   void check_hearing(Thread& thread, int64_t cpu, SinkMask sinks);
   void disarm(Thread& thread);
   void count_dropped_scopes(Thread& thread);
+  void dismiss_if_gone(Thread& thread);
   void dismiss(Thread& thread, const WaitLedger::Reading& end, bool ended_itself);
   void settle_outside_threads(const Thread& any, int64_t process_cpu);
   int64_t helper_cpu() const;
+  int64_t own_threads_cpu() const;
 
   Core& core_;
   platform::ThreadInspector& inspector_;
@@ -69,6 +72,12 @@ class Steward {
   int64_t cpu_explained_ = 0;  // The process's, apart from the helper and the threads in the roster.
   std::array<int64_t, kSinks> helper_cpu_before_{};  // When each sink opened.
   std::array<int64_t, kSinks> states_read_at_{};     // 0 while it is not live.
+  std::array<int64_t, kSinks> states_unread_{};      // The part of a tick that had passed when it was paused.
+  struct Ended {
+    uint32_t key = 0;
+    int64_t time = 0;
+  };
+  std::array<Ended, kSinks> last_ended_{};
   Watcher watcher_;
   Roster roster_;
 };

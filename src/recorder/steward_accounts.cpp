@@ -1,5 +1,6 @@
 // The steward's rounds that measure time, and its closing of the books. SIGNAL-SAFE.
 #include <algorithm>
+#include <utility>
 
 #include "platform/clock.h"
 #include "recorder/steward.h"
@@ -15,10 +16,10 @@ int64_t Steward::read_states(int64_t now) {
   for (size_t index = 0; index < kSinks; ++index) {
     int64_t& read_at = states_read_at_[index];
     if ((sinks & sink_bit(index)) == 0) {
-      read_at = 0;
+      if (read_at != 0) states_unread_[index] = now - std::exchange(read_at, 0);
       continue;
     }
-    if (read_at == 0) read_at = now;
+    if (read_at == 0) read_at = now - states_unread_[index];
     const int64_t period = output[index].period.load();
     const int64_t elapsed = (now - read_at) / period * period;
     read_at += elapsed;
@@ -77,7 +78,8 @@ void Steward::settle() {
     count_dropped_scopes(thread);
     watcher_.finish(thread, now, *cpu, std::nullopt);
     settle_cpu(core_, thread, outlets_, now, *cpu);
-    if (any == nullptr || thread.life.is_main) any = &thread;
+    if ((thread.life.sinks.load() & sink_bit(kSessionSink)) != 0 && (any == nullptr || thread.life.is_main))
+      any = &thread;
   }
   if (any != nullptr) {
     settle_outside_threads(*any, process_cpu);
@@ -88,18 +90,39 @@ void Steward::settle() {
 
 // The kernel's work to end each thread, and threads that came and went unseen.
 void Steward::settle_outside_threads(const Thread& any, int64_t process_cpu) {
-  const SinkMask session = any.life.sinks.load() & sink_bit(kSessionSink);
-  if (session == 0 || core_.settings.threads[0] != '\0') return;
-  int64_t rest = process_cpu - cpu_explained_ - helper_cpu();
+  if (core_.settings.threads[0] != '\0') return;
+  int64_t rest = process_cpu - cpu_explained_ - own_threads_cpu();
   for (const Roster::Entry& entry : roster_.entries()) rest -= entry.thread->life.cpu.accounted();
   if (rest < platform::kMillisecond) return;
-  write_stackless_cpu(core_, outlets_, session, any, platform::now(), rest);
+  write_stackless_cpu(core_, outlets_, sink_bit(kSessionSink), any, platform::now(), rest);
   cpu_explained_ += rest;
+}
+
+void Steward::pay_out(size_t index) {
+  for (const Roster::Entry& entry : roster_.entries()) {
+    ThreadLife& life = entry.thread->life;
+    if ((life.described_to & sink_bit(index)) == 0) continue;
+    write_stackless_cpu(core_, outlets_, sink_bit(index), *entry.thread, platform::now(),
+                        life.feeds[index].balance.exchange(0));
+  }
+  // The threads that ended were owed the rest, so it goes to the last of them.
+  const int64_t rest = core_.sink_remainders[index].take_all();
+  if (const Ended& last = last_ended_[index];
+      rest > 0 && last.key != 0 && core_.output.sampling(sink_bit(index)) != 0) {
+    outlets_.to(core_.output, index)
+        .write(format::Sample{.thread = last.key,
+                              .time = static_cast<uint64_t>(last.time),
+                              .duration_ns = static_cast<uint64_t>(rest),
+                              .end = format::StackEnd::kUnsampled});
+  }
 }
 
 int64_t Steward::helper_cpu() const { return earlier_cpu_ + (is_on_helper_ ? platform::own_cpu_time() : 0); }
 
+int64_t Steward::own_threads_cpu() const { return helper_cpu() + core_.own_threads.cpu_time(); }
+
 void Steward::write_health() {
+  const int64_t own_cpu = own_threads_cpu();
   for (const size_t index : Sinks(core_.output.open())) {
     const Sink& sink = core_.output[index];
     outlets_.write(core_.output, sink_bit(index),
@@ -109,7 +132,8 @@ void Steward::write_health() {
                                   .dropped_backed_off = sink.dropped_backed_off.total(),
                                   .dropped_busy = sink.dropped_busy.total(),
                                   .handler_ns = sink.handler_ns.total(),
-                                  .helper_cpu_ns = static_cast<uint64_t>(helper_cpu() - helper_cpu_before_[index]),
+                                  .helper_cpu_ns =
+                                      static_cast<uint64_t>(std::max<int64_t>(own_cpu - helper_cpu_before_[index], 0)),
                                   .startup_ns = index == kSessionSink ? core_.startup_ns.total() : 0,
                                   .dropped_markers = sink.dropped_markers.total(),
                                   .dropped_scopes = sink.dropped_scopes.total()});

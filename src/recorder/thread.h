@@ -27,6 +27,7 @@ struct Feed {
   // its own periods in `credit`.
   std::atomic<int64_t> credit{0};
   std::atomic<int64_t> dropped_ns{0};  // Its samples were dropped: it goes to no stack.
+  std::atomic<int64_t> balance{0};     // What the thread's ledger owed this sink, each time that it was started afresh.
 };
 
 // One life of a slot. It is built before the slot's id is published, and others reach it only through that id or

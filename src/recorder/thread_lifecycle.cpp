@@ -61,6 +61,7 @@ void join_sinks(Core& core, Thread& thread, SinkMask sinks) {
     const uint64_t scrambled = (platform::now() + index) * 0x9e3779b97f4a7c15 >> 1;
     thread.life.feeds[index].credit.store(static_cast<int64_t>(scrambled) % core.output[index].period.load());
     thread.life.feeds[index].dropped_ns.store(0);
+    thread.life.feeds[index].balance.store(0);
   }
 }
 
@@ -94,6 +95,24 @@ bool write_stackless_cpu(Core& core, Outlets& outlets, SinkMask sinks, const Thr
   return written;
 }
 
+void carry_cpu(Core& core, Thread& thread, Outlets& outlets, int64_t cpu, bool was_armed) {
+  ThreadLife& life = thread.life;
+  const int64_t owed = life.cpu.settle(cpu) + life.skipped_ns.exchange(0);
+  life.cpu.start_at(cpu);
+  const int64_t chance = was_armed ? 2 * core.periods_of(thread).timer : 0;
+  for (const size_t index : Sinks(core.output.sampling(life.sinks.load()))) {
+    Feed& feed = life.feeds[index];
+    const int64_t due = std::max<int64_t>(feed.balance.fetch_add(owed) + owed - chance, 0);
+    feed.balance.fetch_sub(due);
+    write_stackless_cpu(core, outlets, sink_bit(index), thread, platform::now(), due + feed.dropped_ns.exchange(0));
+  }
+}
+
+void spread_remainders(Core& core) {
+  const int64_t total = core.remainders.take_all();
+  for (const size_t index : Sinks(core.output.sampling(core.output.live()))) core.sink_remainders[index].add(total);
+}
+
 void settle_cpu(Core& core, Thread& thread, Outlets& outlets, int64_t time, int64_t cpu) {
   constexpr int64_t kMostTicksPooled = 16;
   ThreadLife& life = thread.life;
@@ -102,24 +121,26 @@ void settle_cpu(Core& core, Thread& thread, Outlets& outlets, int64_t time, int6
   int64_t remainder = life.cpu.settle(cpu);
   // Only what is left to chance is shared with other threads: up to half a period, or all of a thread that was short.
   if (cpu > 4 * periods.timer && remainder > periods.clock / 2) unsampled += std::exchange(remainder, 0);
-  if (remainder > 2 * periods.timer || core.remainders.total() > kMostTicksPooled * periods.timer) {
-    unsampled += std::max<int64_t>(remainder, 0);
-    core.remainders.add(std::min<int64_t>(remainder, 0));
-  } else {
-    core.remainders.add(std::max(remainder, -2 * periods.clock));
-  }
-  for (const size_t index : Sinks(life.sinks.load())) {
-    write_stackless_cpu(core, outlets, sink_bit(index), thread, time,
-                        unsampled + life.feeds[index].dropped_ns.exchange(0));
+  const auto pool = [&](CpuRemainders& remainders) {
+    const bool is_beyond_chance =
+        remainder > 2 * periods.timer || remainders.total() > kMostTicksPooled * periods.timer;
+    remainders.add(is_beyond_chance ? std::min<int64_t>(remainder, 0) : std::max(remainder, -2 * periods.clock));
+    return is_beyond_chance ? std::max<int64_t>(remainder, 0) : 0;
+  };
+  const bool shares = core.shares_remainders(thread);
+  if (shares) unsampled += pool(core.remainders);
+  for (const size_t index : Sinks(core.output.sampling(life.sinks.load()))) {
+    Feed& feed = life.feeds[index];
+    core.sink_remainders[index].add(feed.balance.exchange(0));
+    const int64_t own = feed.dropped_ns.exchange(0) + (shares ? 0 : pool(core.sink_remainders[index]));
+    write_stackless_cpu(core, outlets, sink_bit(index), thread, time, unsampled + own);
   }
 }
 
 // A process that ends between two samples is overpaid as often as not. The session evens that out over many.
 void settle_process(Core& core, const Thread& thread, Outlets& outlets) {
-  const SinkMask sinks = thread.life.sinks.load();
-  int64_t balance = core.remainders.take_all();
-  write_stackless_cpu(core, outlets, sinks & ~sink_bit(kSessionSink), thread, platform::now(), balance);
-  if ((sinks & sink_bit(kSessionSink)) == 0) return;
+  spread_remainders(core);
+  int64_t balance = core.sink_remainders[kSessionSink].take_all();
   const int64_t most = 16 * core.periods_of(thread).timer;
   balance += std::clamp(core.session->cpu_balance.exchange(0), -most, most);
   if (balance < 0) core.session->cpu_balance.fetch_add(balance);

@@ -20,7 +20,7 @@ Thread* enrol_thread(Core& core, const ThreadOrigin& origin);
 
 format::Thread describe_thread(const Thread& thread);
 
-// Readies the thread's feeds to sinks that are about to select it.
+// Readies the thread's feeds to sinks that it is new to.
 void join_sinks(Core& core, Thread& thread, SinkMask sinks);
 
 // Starts the thread's timer, for the fastest of its sinks.
@@ -32,10 +32,17 @@ size_t annotations_size(const Core& core);
 bool write_stackless_cpu(Core& core, Outlets& outlets, SinkMask sinks, const Thread& thread, int64_t time, int64_t ns,
                          format::StackEnd why = format::StackEnd::kUnsampled);
 
+// Starts the thread's CPU ledger afresh at `cpu`, when its sinks or its clocks change. Each sink keeps its own balance,
+// so that chance evens out over many changes, and gets a part only once it is beyond chance.
+void carry_cpu(Core& core, Thread& thread, Outlets& outlets, int64_t cpu, bool was_armed);
+
+// Before the live sinks change: hands what ended threads were owed to each sink.
+void spread_remainders(Core& core);
+
 // Closes the thread's CPU ledger at `cpu`.
 void settle_cpu(Core& core, Thread& thread, Outlets& outlets, int64_t time, int64_t cpu);
 
-// Writes the CPU time left over when a process ends, on the given thread.
+// Writes to the session the CPU time left over when a process ends, on the given thread.
 void settle_process(Core& core, const Thread& thread, Outlets& outlets);
 
 // See SharedSession::Handover. Taking gives 0 if there is none, and at most `cpu`.

@@ -10,6 +10,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 #include "platform/clock.h"
@@ -47,8 +48,9 @@ class WriteSignalsHeld {
 };
 
 int write_and_close(int file, std::span<const uint8_t> bytes) {
+  constexpr int kPatienceMs = 5000;
   if (file < 0) return errno;
-  const int error = write_all(file, bytes);
+  const int error = write_all(file, bytes, kPatienceMs);
   return close(file) != 0 && error == 0 ? errno : error;
 }
 
@@ -59,7 +61,7 @@ const char* describe_error(int error) {
   return text != nullptr ? text : "Unknown error";
 }
 
-int write_all(Descriptor descriptor, std::span<const uint8_t> bytes) {
+int write_all(Descriptor descriptor, std::span<const uint8_t> bytes, int patience_ms) {
   const WriteSignalsHeld held;
   while (!bytes.empty()) {
     const ssize_t written = write(static_cast<int>(descriptor), bytes.data(), bytes.size());
@@ -67,7 +69,7 @@ int write_all(Descriptor descriptor, std::span<const uint8_t> bytes) {
       bytes = bytes.subspan(written);
     } else if (errno == EAGAIN && (fcntl(static_cast<int>(descriptor), F_GETFL) & O_NONBLOCK) != 0) {
       pollfd stream{.fd = static_cast<int>(descriptor), .events = POLLOUT};
-      poll(&stream, 1, -1);
+      if (poll(&stream, 1, patience_ms) == 0) return ETIMEDOUT;
     } else if (errno != EINTR) {
       return held.swallow(errno);
     }
@@ -76,6 +78,11 @@ int write_all(Descriptor descriptor, std::span<const uint8_t> bytes) {
 }
 
 int replace_file(const char* path, std::span<const uint8_t> bytes) {
+  // A link such as /dev/stdout stands for an open file, which must not be replaced by another.
+  const bool names_descriptor =
+      std::string_view(path).starts_with("/dev/") || std::string_view(path).starts_with("/proc/");
+  Path target{};
+  if (!names_descriptor && realpath(path, target.data()) != nullptr) path = target.data();
   if (struct stat status{}; lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
     // Without O_NONBLOCK, a pipe that nobody reads would hold the caller for ever.
     return write_and_close(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK | O_CLOEXEC, kPrivate), bytes);
@@ -100,9 +107,10 @@ void move_aside_if_newer(const char* path, int64_t unix_time, const char* suffix
 }
 
 bool make_absolute(const char* path, std::span<char> out) {
-  Path folder{};
-  const bool is_relative = path[0] != '/' && getcwd(folder.data(), folder.size()) != nullptr;
-  return TextBuffer(out).add(folder.data()).add(is_relative ? "/" : "").add(path).view().size() + 1 < out.size();
+  const size_t folder_size = path[0] != '/' ? std::max(sys(SYS_getcwd, out.data(), out.size()), 0L) : 0;
+  if (folder_size != 0) out[folder_size - 1] = '/';
+  return folder_size < out.size() &&
+         folder_size + TextBuffer(out.subspan(folder_size)).add(path).view().size() + 1 < out.size();
 }
 
 int create_exclusive_file(const char* path, Descriptor& file) {

@@ -84,12 +84,14 @@ void* find_exported(const char* name) {
 }
 
 void stay_loaded() {
-  static std::atomic<bool> is_done{false};
   dl_find_object found{};
-  if (&dlopen == nullptr || is_done.exchange(true) || _dl_find_object(&is_done, &found) != 0) return;
-  if (const char* path = found.dlfo_link_map->l_name; path[0] != '\0') {
-    dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  if (&dlopen == nullptr || _dl_find_object(&end_key, &found) != 0) return;
+  const link_map& module = *found.dlfo_link_map;
+  if (module.l_name[0] == '\0') return;
+  for (const Elf64_Dyn* entry = module.l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_FLAGS_1 && (entry->d_un.d_val & DF_1_NODELETE) != 0) return;
   }
+  dlopen(module.l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
 StackBounds main_stack() {

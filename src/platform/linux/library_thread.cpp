@@ -16,6 +16,8 @@ namespace {
 constexpr SignalMask kLibcSignals = signal_bit(32) | signal_bit(33);
 constexpr SignalMask kFaults = signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGFPE) | signal_bit(SIGILL);
 
+constinit thread_local SignalMask held_back __attribute__((tls_model("initial-exec"))) = 0;
+
 }  // namespace
 
 void* LibraryThread::entry(void* self) {
@@ -23,7 +25,6 @@ void* LibraryThread::entry(void* self) {
   const Main main = thread.main_;
   void* argument = thread.argument_;
   const bool has_descriptors = thread.role_ == Role::kApart && leave_shared_descriptors(thread.passed_);
-  if (thread.role_ == Role::kCallbacks) change_signal_mask(SIG_UNBLOCK, kFaults);
   settle_in(thread.name_);
   thread.id_.store(own_thread_id());
   wake_all(thread.id_);
@@ -54,6 +55,11 @@ void LibraryThread::join() {
   handle_ = 0;
 }
 
+SignalChoice program_signal_choice() { return change_signal_mask(SIG_BLOCK, 0) & ~held_back; }
+
+SignalsAsChosen::SignalsAsChosen(SignalChoice choice) : before_(change_signal_mask(SIG_SETMASK, choice)) {}
+SignalsAsChosen::~SignalsAsChosen() { change_signal_mask(SIG_SETMASK, before_); }
+
 void exit_as_last_thread() {
   change_signal_mask(SIG_SETMASK, 0);
   exit(0);
@@ -70,8 +76,12 @@ Uncancelled::~Uncancelled() {
 Undisturbed::Undisturbed()
     : added_(~(kLibcSignals | kFaults | signal_bit(SIGSYS) | signal_bit(SIGSTKFLT) | signal_bit(sampling_signal()))) {
   added_ &= ~change_signal_mask(SIG_BLOCK, added_);
+  held_back |= added_;
 }
 
-Undisturbed::~Undisturbed() { change_signal_mask(SIG_UNBLOCK, added_); }
+Undisturbed::~Undisturbed() {
+  held_back &= ~added_;
+  change_signal_mask(SIG_UNBLOCK, added_);
+}
 
 }  // namespace strobo::platform

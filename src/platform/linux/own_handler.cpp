@@ -4,8 +4,9 @@
 #include <strings.h>
 #include <ucontext.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
-#include <utility>
 
 #include "platform/linux/restarts.h"
 #include "platform/linux/signals.h"
@@ -19,8 +20,13 @@ namespace {
 
 // Written before the handler is installed.
 void (*take_interrupt)(const Interrupt&) = nullptr;
-KernelAction earlier;
-std::atomic<bool> earlier_is_spent{false};
+// The actions that it has replaced, oldest first. Each is written before the count that includes it.
+struct Replaced {
+  KernelAction action;
+  std::atomic<bool> is_spent{false};
+};
+constinit std::array<Replaced, 8> replaced;
+std::atomic<size_t> replaced_count{0};
 
 void end_process_by(int number) {
   const KernelAction by_default;
@@ -30,11 +36,14 @@ void end_process_by(int number) {
 
 // Does what the kernel would have done.
 void pass_on(int number, siginfo_t* info, ucontext_t* context) {
-  // The earlier handler may in turn pass it on to this one. The kernel zeroes the unused end of `info`.
-  uint8_t& was_here = reinterpret_cast<uint8_t*>(info)[sizeof *info - 1];
-  if (std::exchange(was_here, 1) != 0 || earlier.handler == reinterpret_cast<uint64_t>(SIG_IGN)) return;
-  if (earlier.handler == 0 || ((earlier.flags & SA_RESETHAND) != 0 && earlier_is_spent.exchange(true))) {
-    if (number != SIGURG && number != SIGWINCH) end_process_by(number);
+  // A handler that had replaced this one may in turn pass it on to here. The kernel zeroes the unused end of `info`.
+  const size_t visits = reinterpret_cast<uint8_t*>(info)[sizeof *info - 1]++;
+  const size_t count = replaced_count.load();
+  if (visits >= count) return;
+  auto& [earlier, is_spent] = replaced[count - 1 - visits];
+  if (earlier.handler == reinterpret_cast<uint64_t>(SIG_IGN)) return;
+  if (earlier.handler == 0 || ((earlier.flags & SA_RESETHAND) != 0 && is_spent.exchange(true))) {
+    if (visits == 0 && number != SIGURG && number != SIGWINCH) end_process_by(number);
     return;
   }
   if ((earlier.flags & SA_RESTART) == 0) undo_restart(*context);
@@ -88,8 +97,10 @@ bool install_interrupt_handler(void (*on_interrupt)(const Interrupt&)) {
   sys(SYS_rt_sigaction, signal, nullptr, &present, sizeof present.mask);
   if (present.handler == reinterpret_cast<uint64_t>(on_library_signal)) return true;
   take_interrupt = on_interrupt;
-  earlier = present;
-  earlier_is_spent.store(false);
+  const size_t place = std::min(replaced_count.load(), replaced.size() - 1);
+  replaced[place].action = present;
+  replaced[place].is_spent.store(false);
+  replaced_count.store(place + 1);
   struct sigaction action{};
   action.sa_sigaction = on_library_signal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
