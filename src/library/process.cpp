@@ -121,6 +121,7 @@ strobo_status register_thread(const char* name, strobo_error* raw_error) {
     return error.fail(STROBO_SYSTEM, "The thread is ending, or there is no room for it: the limit is 32,768.");
   }
   const platform::Undisturbed undisturbed;
+  recorder::set_interrupt_stack(*annotations->thread);
   recorder::give_name(*annotations->thread, name != nullptr ? name : "");
   return STROBO_OK;
 }

@@ -46,7 +46,11 @@ bool choose_signal(int signal) {
   return signal == platform::interrupt_signal();
 }
 
-bool take_signal() { return has_signal = platform::install_interrupt_handler(recorder::on_interrupt); }
+bool take_signal() {
+  has_signal = platform::install_interrupt_handler(recorder::on_interrupt);
+  if (has_signal) platform::follow_ignored_signals();
+  return has_signal;
+}
 
 recorder::Thread* own_thread() {
   if (own.thread != nullptr || own.is_barred) return own.thread;

@@ -59,6 +59,18 @@ class InterruptsHeld {
 // Puts the interrupts' handler back if it has been reset unseen. False if another has taken its place.
 bool keep_interrupts_ours();
 
+// For a handler that no agent keeps up to date: has it block every signal but those that the program ignores by now.
+// One that is blocked is not thrown away, and would end another thread's wait.
+void follow_ignored_signals();
+
+// From the handler: calls `function` on `spare`, unless it is on a signal stack that has room.
+void call_in_handler(const Interrupt& interrupt, StackBounds spare, void (*function)(void*), void* argument);
+
+template <typename Work>
+void run_in_handler(const Interrupt& interrupt, StackBounds spare, Work work) {
+  call_in_handler(interrupt, spare, [](void* self) { (*static_cast<Work*>(self))(); }, &work);
+}
+
 void interrupt_thread(ThreadId thread, Cookie cookie);
 
 // Fires at the first scheduler tick after each period of a thread's CPU time, in user or kernel mode.

@@ -34,11 +34,6 @@ struct StackBounds {
 // No signal handler may use `stack` meanwhile.
 void call_on_stack(StackBounds stack, void (*function)(void*), void* argument);
 
-template <typename Work>
-void run_on_stack(StackBounds stack, Work work) {
-  call_on_stack(stack, [](void* self) { (*static_cast<Work*>(self))(); }, &work);
-}
-
 // Sleeps while `word` holds `value`, at most until `deadline` on now()'s clock. It may return early.
 void wait_while(const std::atomic<uint32_t>& word, uint32_t value, int64_t deadline);
 void wake_all(std::atomic<uint32_t>& word);

@@ -212,7 +212,9 @@ int64_t Helper::make_rounds() {
 }
 
 void Helper::check_signal() {
-  if (core_.output.sampling(core_.output.live()) == 0 || platform::keep_interrupts_ours()) return;
+  if (core_.output.sampling(core_.output.live()) == 0) return;
+  if (!core_.has_agent()) platform::follow_ignored_signals();
+  if (platform::keep_interrupts_ours()) return;
   if (core_.has_agent()) {
     core_.output.notice(Topic::kSignalLost,
                         "Sampling stopped in a process that took over SIGURG behind the agent's back.");

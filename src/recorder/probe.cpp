@@ -64,6 +64,7 @@ std::optional<Probe::Stack> Probe::take_if_blocked() {
 bool Probe::ask() {
   if (!platform::keep_interrupts_ours()) return false;
   if (!core_.has_agent() && !inspector_.accepts_interrupts(thread_).value_or(false)) return false;
+  if (!core_.has_agent()) platform::follow_ignored_signals();
   slot_.state.store(thread_);
   timer_.start(1, 1);
   if (has_clock_) clocks_.fire_once(kFirstSpareClock + index_);

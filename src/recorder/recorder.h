@@ -45,6 +45,9 @@ uint32_t number_of(const Thread& thread);
 
 platform::StackBounds interrupt_stack_of(const Thread& thread);
 
+// For the calling thread. With no agent to hide ours, a signal stack of the program's stays if it can hold two frames.
+void set_interrupt_stack(const Thread& thread);
+
 // Stops the calling thread's interrupts, or lets them come again. Its CPU time is counted all the same.
 void set_muted(Thread& thread, bool muted);
 

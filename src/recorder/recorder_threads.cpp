@@ -44,13 +44,6 @@ WaitLedger::Reading own_reading() {
   return {platform::now(), platform::own_cpu_time(), watched ? platform::own_voluntary_switches() : 0};
 }
 
-// With no agent to hide ours, a signal stack of the program's stays, unless it cannot hold two frames at once.
-void set_interrupt_stack(const Thread& thread) {
-  constexpr uint64_t kRoomy = 16 << 10;
-  const platform::StackBounds present = core->has_agent() ? platform::StackBounds{} : platform::own_interrupt_stack();
-  if (present.high - present.low < kRoomy) platform::set_interrupt_stack(thread.interrupt_stack);
-}
-
 // Under Core::membership.
 Thread* enrol_self(const Beginning& beginning) {
   const int64_t cpu = beginning.is_new ? 0 : platform::own_cpu_time();
@@ -137,6 +130,12 @@ void end_thread(Thread& thread) {
 uint32_t number_of(const Thread& thread) { return thread.cookie; }
 
 platform::StackBounds interrupt_stack_of(const Thread& thread) { return thread.interrupt_stack; }
+
+void set_interrupt_stack(const Thread& thread) {
+  constexpr uint64_t kRoomy = 16 << 10;
+  const platform::StackBounds present = core->has_agent() ? platform::StackBounds{} : platform::own_interrupt_stack();
+  if (present.high - present.low < kRoomy) platform::set_interrupt_stack(thread.interrupt_stack);
+}
 
 void set_muted(Thread& thread, bool muted) {
   if (thread.life.muted.exchange(muted) != muted) await_review(thread);

@@ -177,7 +177,7 @@ void answer_probe(Core& core, ProbeSlot& probe, const platform::Interrupt& inter
   const platform::ThreadId id = platform::own_thread_id();
   if (!probe.begin_answer(id)) return;
   bool is_good = false;
-  platform::run_on_stack(probe.stack, [&] {
+  platform::run_in_handler(interrupt, probe.stack, [&] {
     const Thread* thread = core.threads.guess(id);
     ProcessSpace space(core.modules, core.output);
     probe.walk =
@@ -196,7 +196,7 @@ void take_sample(Core& core, const platform::Interrupt& interrupt) {
   } else if (Thread* thread = interrupted_thread(core, interrupt)) {
     if (is_on(thread->interrupt_stack, interrupt)) return sample_thread(core, *thread, interrupt);
     // The stack that the kernel chose may have little more room than its own frame took.
-    platform::run_on_stack(thread->interrupt_stack, [&] { sample_thread(core, *thread, interrupt); });
+    platform::run_in_handler(interrupt, thread->interrupt_stack, [&] { sample_thread(core, *thread, interrupt); });
   }
 }
 

@@ -1,7 +1,8 @@
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
 set(inputs $<TARGET_OBJECTS:strobo_agent_objects>)
-foreach(folder library recorder unwind platform_library platform format)
+# An inline function is taken from the first file that has it, so those that are all marked come first.
+foreach(folder recorder unwind platform format library platform_library)
   list(APPEND inputs $<TARGET_FILE:strobo_${folder}_plain>)
 endforeach()
 add_test(NAME agent.signal_safety COMMAND Python3::Interpreter -m unittest tests.agent.signal_safety_test

@@ -7,6 +7,7 @@
 #include <ucontext.h>
 #include <algorithm>
 #include <cerrno>
+#include <utility>
 
 #include "platform/clock.h"
 #include "platform/linux/signals.h"
@@ -127,6 +128,32 @@ bool keep_interrupts_ours() {
     sys(SYS_rt_sigaction, sampling_signal(), &expected_action, nullptr, sizeof expected_action.mask);
   }
   return handler == expected_action.handler || handler <= reinterpret_cast<uint64_t>(SIG_IGN);
+}
+
+void follow_ignored_signals() {
+  constexpr SignalMask kIgnoredByDefault =
+      signal_bit(SIGCHLD) | signal_bit(SIGCONT) | signal_bit(SIGURG) | signal_bit(SIGWINCH);
+  SignalMask blocked = ~(signal_bit(SIGKILL) | signal_bit(SIGSTOP));
+  for (int number = 1; number < NSIG; ++number) {
+    KernelAction action;
+    sys(SYS_rt_sigaction, number, nullptr, &action, sizeof action.mask);
+    if (action.handler == reinterpret_cast<uint64_t>(SIG_IGN)) blocked &= ~signal_bit(number);
+    if (action.handler == reinterpret_cast<uint64_t>(SIG_DFL)) blocked &= ~(signal_bit(number) & kIgnoredByDefault);
+  }
+  KernelAction ours = sampling_action();
+  if (ours.handler != expected_action.handler || std::exchange(ours.mask, blocked) == blocked) return;
+  sys(SYS_rt_sigaction, sampling_signal(), &ours, nullptr, sizeof ours.mask);
+}
+
+void call_in_handler(const Interrupt& interrupt, StackBounds spare, void (*function)(void*), void* argument) {
+  constexpr uint64_t kRoomNeeded = 12 << 10;
+  const stack_t& signal_stack = static_cast<const ucontext_t*>(interrupt.context)->uc_stack;
+  const uint64_t room = reinterpret_cast<uint64_t>(interrupt.context) - reinterpret_cast<uint64_t>(signal_stack.ss_sp);
+  if (room >= signal_stack.ss_size) return call_on_stack(spare, function, argument);
+  if (room >= kRoomNeeded) return function(argument);
+  // Another signal would find the signal stack free, and overwrite this one's frame.
+  const BlockAllSignals blocked;
+  call_on_stack(spare, function, argument);
 }
 
 void interrupt_thread(ThreadId thread, Cookie cookie) {
