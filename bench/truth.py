@@ -1,9 +1,12 @@
-"""Error in points against programs that time themselves."""
+"""Error in points against programs that time themselves.
+
+`wall` and `crowded` ask for shares of elapsed time. There a peer gets the better of its wall and CPU modes."""
 
 from __future__ import annotations
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +21,8 @@ TARGET_POINTS = 3
 NOBODY = 65534
 
 
-def error_in_points(profiler: Profiler, program: Path, case: str, as_nobody: bool = False) -> float:
+def error_in_points(profiler: Profiler, program: Path, case: str, wall: bool, as_nobody: bool = False) -> float:
     """The largest gap between a function's share in the profile and the share that the program measured."""
-    wall = case in WALL_CASES
     with scratch_folder() as folder:
         user: dict[str, Any] = {}
         if as_nobody:
@@ -34,6 +36,16 @@ def error_in_points(profiler: Profiler, program: Path, case: str, as_nobody: boo
     if not (total := sum(weights.values())):
         raise ToolFailed(f"no samples in {', '.join(shares)}")
     return max(abs(100 * weights[name] / total - share) for name, share in shares.items())
+
+
+def peer_error(peer: Profiler, program: Path, case: str) -> str:
+    errors = []
+    if case in WALL_CASES:
+        # gperftools' wall timer signals the main thread alone, so it may have no samples of the work.
+        with suppress(ToolFailed):
+            errors.append(error_in_points(peer, program, case, wall=True))
+    errors.append(error_in_points(peer, program, case, wall=False))
+    return f"{min(errors):.1f}"
 
 
 def copy_for_everyone(bench: Bench, folder: Path) -> None:
@@ -54,9 +66,10 @@ def measure(bench: Bench) -> None:
     with scratch_folder() as copy:
         copy_for_everyone(bench, copy)
         for case in CASES:
-            errors = [error_in_points(bench.strobo, program, case)]
+            wall = case in WALL_CASES
+            errors = [error_in_points(bench.strobo, program, case, wall)]
             if is_root():
-                errors.append(error_in_points(Strobo(copy), copy / "bench/truth", case, as_nobody=True))
+                errors.append(error_in_points(Strobo(copy), copy / "bench/truth", case, wall, as_nobody=True))
             verdict = bench.verdict(f"truth: {case}", max(errors) <= TARGET_POINTS)
-            peers = [peer_cell(peer, lambda p: f"{error_in_points(p, program, case):.1f}") for peer in bench.peers]
+            peers = [peer_cell(peer, lambda p: peer_error(p, program, case)) for peer in bench.peers]
             print_row([f"`{case}`", *(f"{error:.1f}" for error in errors), verdict, *peers])

@@ -25,6 +25,12 @@ class Command:
     def under(self, *launcher: str | Path) -> Command:
         return Command([*launcher, *self.argv], self.env)
 
+    def launched_by(self, *launcher: str | Path) -> Command:
+        """As `under`, but the launcher does not get the settings, so a preloaded profiler stays out of it."""
+        if not launcher or "LD_PRELOAD" not in self.env:
+            return self.under(*launcher)
+        return Command([*launcher, "env", *(f"{name}={value}" for name, value in self.env.items()), *self.argv])
+
     def preloading(self, library: str | Path, **settings: str) -> Command:
         libraries = f"{library} {self.env.get('LD_PRELOAD', '')}".strip()
         return Command(self.argv, {**self.env, **settings, "LD_PRELOAD": libraries})
@@ -115,8 +121,8 @@ class AsyncProfiler(Profiler):
 
     def wrap(self, command: Command, folder: Path, rate: int, wall: bool = False) -> Command:
         event = "wall" if wall else "cpu"
-        settings = f"start,quiet,event={event},interval={10**9 // rate},cstack=vm,file={folder}/async-%p.collapsed"
-        return command.preloading(self.library, ASPROF_COMMAND=settings)
+        settings = f"start,quiet,log=stderr,event={event},interval={10**9 // rate},cstack=vm"
+        return command.preloading(self.library, ASPROF_COMMAND=f"{settings},file={folder}/async-%p.collapsed")
 
     def stacks(self, folder: Path, metric: str = "samples") -> list[Stack]:
         return parse_folded("".join(path.read_text(errors="replace") for path in folder.glob("async-*")))

@@ -91,6 +91,6 @@ def judge(case: Case, plain: Outcome | Verdict, profiler: Profiler, deadline_s: 
         return plain
     with tempfile.TemporaryDirectory(prefix="strobo-torture-") as name:
         folder = Path(name)
-        profiled = run(profiler.wrap(case.command, folder, RATE_HZ).under(*case.launcher), folder, deadline_s)
+        profiled = run(profiler.wrap(case.command, folder, RATE_HZ).launched_by(*case.launcher), folder, deadline_s)
         verdict = compare_behaviour(case, plain, profiled)
         return verdict if verdict.failed else check_profile(profiler, folder, profiled)
