@@ -81,4 +81,23 @@ bool Json::boolean(const std::string& path) const { return get<bool>(path); }
 std::string Json::string(const std::string& path) const { return get<std::string>(path); }
 size_t Json::size(const std::string& path) const { return get<Container>(path).size; }
 
+std::vector<std::string> Json::items(const std::string& array) const {
+  std::vector<std::string> paths(has(array) ? size(array) : 0);
+  for (size_t index = 0; index < paths.size(); ++index) paths[index] = array + "/" + std::to_string(index);
+  return paths;
+}
+
+std::vector<std::string> Json::strings(const std::string& array, const std::string& key) const {
+  std::vector<std::string> values = items(array);
+  for (std::string& value : values) value = string(key.empty() ? value : value + "/" + key);
+  return values;
+}
+
+std::string Json::find(const std::string& array, const std::string& key, const std::string& value) const {
+  for (const std::string& item : items(array)) {
+    if (string(item + "/" + key) == value) return item;
+  }
+  throw std::runtime_error("no " + key + " " + value + " in " + array + " of " + text_);
+}
+
 }  // namespace strobo::test

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 #include <variant>
+#include <vector>
 
 namespace strobo::test {
 
@@ -23,6 +24,12 @@ class Json {
   bool boolean(const std::string& path) const;
   std::string string(const std::string& path) const;
   size_t size(const std::string& path) const;  // Of an array or an object.
+
+  // An array that is absent counts as empty in these three.
+  std::vector<std::string> items(const std::string& array) const;  // The path of each.
+  std::vector<std::string> strings(const std::string& array, const std::string& key = "") const;
+  // The path of the first object whose `key` is `value`. Throws if there is none.
+  std::string find(const std::string& array, const std::string& key, const std::string& value) const;
 
  private:
   template <typename Type>

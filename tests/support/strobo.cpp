@@ -51,8 +51,10 @@ std::vector<FoldedStack> parse_folded(std::string_view text) {
   return stacks;
 }
 
-std::vector<FoldedStack> folded_stacks(const std::string& recording, const std::string& metric) {
-  return parse_folded(output_of({"export", recording, "--format", "folded", "--metric", metric}));
+std::vector<FoldedStack> folded_stacks(const std::string& recording, const std::string& metric,
+                                       std::vector<std::string> options) {
+  options.insert(options.begin(), {"export", recording, "--format", "folded", "--metric", metric});
+  return parse_folded(output_of(std::move(options)));
 }
 
 uint64_t total_weight(const std::vector<FoldedStack>& stacks) {
@@ -68,6 +70,10 @@ uint64_t weight_under(const std::vector<FoldedStack>& stacks, std::string_view f
 }
 
 Json info_of(const std::string& recording) { return Json(output_of({"info", recording, "--json"})); }
-Json report_of(const std::string& recording) { return Json(output_of({"report", recording, "--json"})); }
+
+Json report_of(const std::string& recording, std::vector<std::string> options) {
+  options.insert(options.begin(), {"report", recording, "--json"});
+  return Json(output_of(std::move(options)));
+}
 
 }  // namespace strobo::test

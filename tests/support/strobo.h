@@ -33,13 +33,14 @@ std::ostream& operator<<(std::ostream& stream, const FoldedStack& stack);
 std::vector<FoldedStack> parse_folded(std::string_view text);
 
 // Throws if `strobo export` fails.
-std::vector<FoldedStack> folded_stacks(const std::string& recording, const std::string& metric = "cpu");
+std::vector<FoldedStack> folded_stacks(const std::string& recording, const std::string& metric = "cpu",
+                                       std::vector<std::string> options = {});
 
 uint64_t total_weight(const std::vector<FoldedStack>& stacks);
 uint64_t weight_under(const std::vector<FoldedStack>& stacks, std::string_view function);  // Callees included.
 
 // `strobo info --json` and `strobo report --json`. They throw if the command fails.
 Json info_of(const std::string& recording);
-Json report_of(const std::string& recording);
+Json report_of(const std::string& recording, std::vector<std::string> options = {});
 
 }  // namespace strobo::test
