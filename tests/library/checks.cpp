@@ -28,13 +28,15 @@ testing::AssertionResult is_about(double ns, Duration measured) {
   return is_between(ns, measured - error, measured + error);
 }
 
+Names only(Names frames, const Names& names) {
+  std::erase_if(frames, [&](const std::string& frame) { return std::ranges::count(names, frame) == 0; });
+  return frames;
+}
+
 std::vector<Names> orders_of(const std::vector<FoldedStack>& stacks, const std::string& innermost, const Names& names) {
   std::set<Names> orders;
   for (const FoldedStack& stack : stacks) {
-    if (!stack.has(innermost)) continue;
-    Names order = stack.frames;
-    std::erase_if(order, [&](const std::string& frame) { return std::ranges::count(names, frame) == 0; });
-    orders.insert(order);
+    if (stack.has(innermost)) orders.insert(only(stack.frames, names));
   }
   return {orders.begin(), orders.end()};
 }
@@ -59,6 +61,10 @@ Names Saved::markers() const {
   const Names all = report({"--markers"}).strings("/markers", "name");
   const std::set<std::string> names(all.begin(), all.end());
   return {names.begin(), names.end()};
+}
+
+Names Saved::works(const Names& options) const {
+  return only(frames("cpu", options), {"first_work", "second_work", "third_work"});
 }
 
 std::vector<FoldedStack> stacks_once_waiting_in(Profiler& profiler, const std::string& frame) {

@@ -36,6 +36,9 @@ testing::AssertionResult is_between(double ns, Duration least, Duration most);
 // For a sum of samples, which is only an estimate.
 testing::AssertionResult is_about(double ns, Duration measured);
 
+// The frames that are among `names`.
+Names only(Names frames, const Names& names);
+
 // Of these names, those that each stack under `innermost` has, root first. Equal results are given once.
 std::vector<Names> orders_of(const std::vector<FoldedStack>& stacks, const std::string& innermost, const Names& names);
 
@@ -56,6 +59,8 @@ class Saved {
   Names frames(const std::string& metric = "cpu", const Names& options = {}) const;
   Names threads(const std::string& metric = "cpu") const;
   Names markers() const;
+  // Which of first_work, second_work and third_work have CPU time, in that order.
+  Names works(const Names& options = {}) const;
 
  private:
   TempDir folder_;

@@ -1,7 +1,10 @@
 // The flight recorder: its phases, its threads and its ring.
+#include <malloc.h>
 #include <pthread.h>
 
+#include <algorithm>
 #include <csignal>
+#include <map>
 
 #include "library/checks.h"
 #include "library/workloads.h"
@@ -107,7 +110,7 @@ TEST(Profiler, StartEmptiesTheRing) {
   mark("second run");
   second_work();
   const Saved saved(profiler);
-  EXPECT_THAT(saved.frames(), testing::AllOf(Contains("second_work"), Not(Contains("first_work"))));
+  EXPECT_THAT(saved.works(), ElementsAre("second_work"));
   EXPECT_THAT(saved.markers(), ElementsAre("second run"));
 }
 
@@ -153,7 +156,7 @@ TEST(Profiler, ChoosesThreadsByPartsOfNamesAlsoWhenStartedOrRenamedLater) {
   });
   const Saved saved(profiler);
   EXPECT_THAT(saved.threads("wall"), UnorderedElementsAre("CanvasRenderer with a long name", "Network"));
-  EXPECT_THAT(saved.frames(), testing::AllOf(IsSupersetOf({"first_work", "second_work"}), Not(Contains("third_work"))));
+  EXPECT_THAT(saved.works(), ElementsAre("first_work", "second_work"));
   EXPECT_THAT(saved.markers(), ElementsAre("chosen"));
 }
 
@@ -165,7 +168,7 @@ TEST(Profiler, DropsAThreadThatIsRenamedOutOfItsFilter) {
     EXPECT_OK(register_thread("spare"));
     second_work();
   });
-  EXPECT_THAT(Saved(profiler).frames(), testing::AllOf(Contains("first_work"), Not(Contains("second_work"))));
+  EXPECT_THAT(Saved(profiler).works(), ElementsAre("first_work"));
 }
 
 bool comes_to_hold(Profiler& profiler, const std::string& frame) {
@@ -210,6 +213,9 @@ TEST(Profiler, DoesNotArmADiscoveredThreadWhileItBlocksTheSignal) {
     ASSERT_TRUE(comes_to_hold(profiler, "first_work"));
   }
   EXPECT_FALSE(signalled);
+  const Json info = Saved(profiler).info();
+  EXPECT_EQ(info.number("/discovered_threads"), 2);
+  EXPECT_THAT(info.strings("/notices"), Contains(HasSubstr("block")));
   blocking = false;
   EXPECT_TRUE(comes_to_hold(profiler, "second_work"));
 }
@@ -231,7 +237,7 @@ TEST(Profiler, KeepsEndedThreadsAndMarkersUntilTheRingWraps) {
   const Saved saved(profiler);
   EXPECT_LT(profiler.info().ring_position, kSmallestRing);
   EXPECT_THAT(saved.markers(), UnorderedElementsAre("filler", "late"));
-  EXPECT_THAT(saved.frames(), testing::AllOf(Contains("second_work"), Not(Contains("first_work"))));
+  EXPECT_THAT(saved.works(), ElementsAre("second_work"));
   const std::string bytes = read_file(saved.path());
   EXPECT_EQ(bytes.find("short-lived"), std::string::npos);
   EXPECT_LT(bytes.size(), kSmallestRing * 5 / 4);
@@ -257,6 +263,7 @@ TEST(Profiler, EightRunAtOnceWithTheirOwnIntervalsAndThreadsButNotANinth) {
     ASSERT_OK(profilers.back().start());
   }
   EXPECT_TRUE(fails_with(Profiler().start(), STROBO_LIMIT, "profilers"));
+  EXPECT_TRUE(fails_with(Sampler(thread_id()).start(), STROBO_LIMIT, "profilers"));
 
   std::array<Duration, 2> measured{};
   for (size_t index = 0; index < 2; ++index) on_thread(thread_of(index), [&] { measured[index] = first_work(300ms); });
@@ -271,6 +278,63 @@ TEST(Profiler, EightRunAtOnceWithTheirOwnIntervalsAndThreadsButNotANinth) {
   }
   profilers.pop_back();
   EXPECT_OK(Profiler().start());
+  Sampler eighth(thread_id());
+  ASSERT_OK(eighth.start());
+  EXPECT_TRUE(fails_with(Profiler().start(), STROBO_LIMIT, "profilers"));
+}
+
+// What the process holds. Strobo's threads have descriptors of their own, so every thread's are counted.
+std::map<std::string, int64_t> holdings() {
+  namespace fs = std::filesystem;
+  std::map<std::string, int64_t> held;
+  for (const fs::directory_entry& thread : fs::directory_iterator("/proc/self/task")) {
+    std::error_code ended;
+    ++held["threads"];
+    for (fs::directory_iterator each(thread.path() / "fd", ended); each != end(each); each.increment(ended)) {
+      ++held["descriptors"];
+    }
+  }
+  if (fs::exists("/proc/self/timers")) held["timers"] = std::ranges::count(read_file("/proc/self/timers"), '\n') / 4;
+#ifndef __SANITIZE_ADDRESS__  // Its quarantine grows, and it looks for leaks itself.
+  held["mappings"] = std::ranges::count(read_file("/proc/self/maps"), '\n');
+  held["pages"] = std::stoll(read_file("/proc/self/statm"));
+  held["heap KiB"] = static_cast<int64_t>(mallinfo2().uordblks >> 10);
+#endif
+  return held;
+}
+
+TEST(Profiler, TenThousandStartsAndStopsBesideBusyThreadsLeakNothing) {
+  const auto step = [] {
+    STROBO_LABEL("busy");
+    STROBO_SPAN("step");
+    std::this_thread::yield();
+  };
+  const BusyThread registered("registered", step);
+  const BusyThread discovered("", std::this_thread::yield);
+  const ProfilerOptions options = {.interval = 100us, .ring_bytes = kSmallestRing};
+  Profiler reused(options);
+  const auto cycle = [&](int count) {
+    for (int round = 0; round < count; round += 2) {
+      ASSERT_OK(Profiler(options).start());
+      ASSERT_OK(reused.start());
+      if (round % 500 == 0) spin(25ms);  // Some runs last until threads are found and sampled.
+      ASSERT_OK(reused.stop());
+    }
+  };
+  cycle(200);
+  const auto before = holdings();
+  cycle(10'000);
+
+  // The least leak in each run would pass these many times over.
+  const std::map<std::string, int64_t> slack = {{"threads", 0},  {"descriptors", 4}, {"timers", 0},
+                                                {"mappings", 8}, {"pages", 2048},    {"heap KiB", 32}};
+  const auto has_grown = [&](const auto& now) { return now.second > before.at(now.first) + slack.at(now.first); };
+  EXPECT_TRUE(wait_until([&] { return std::ranges::none_of(holdings(), has_grown); }, 10s))
+      << testing::PrintToString(before) << " became " << testing::PrintToString(holdings());
+
+  ASSERT_OK(reused.start());
+  first_work();
+  EXPECT_THAT(Saved(reused).works(), ElementsAre("first_work"));
 }
 
 TEST(Profiler, RefusesInvalidOptionsAndSaysWhy) {

@@ -156,7 +156,7 @@ TEST(Saving, RequestedInASignalHandlerHoldsTheTimeAroundTheTrigger) {
     EXPECT_NE(completion.thread(), thread_id());
     if (!in_time) continue;
     EXPECT_THAT(saved.markers(), UnorderedElementsAre("just before", "after"));
-    EXPECT_THAT(saved.frames(), testing::AllOf(Contains("second_work"), Not(Contains("first_work"))));
+    EXPECT_THAT(saved.works(), ElementsAre("second_work"));
   }
 }
 

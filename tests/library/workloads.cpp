@@ -30,7 +30,7 @@ Duration thread_cpu_time() {
   return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
 }
 
-Duration spin(Duration cpu_time) {
+FRAME Duration spin(Duration cpu_time) {
   const Duration start = thread_cpu_time();
   for (;;) {
     for (int step = 0; step < 100'000; ++step) asm volatile("");

@@ -20,7 +20,7 @@ constexpr Duration kWork = std::chrono::milliseconds(40);
 Duration thread_cpu_time();
 
 // Computes for at least so much CPU time, however busy the machine is, and returns how much it was.
-Duration spin(Duration cpu_time);
+FRAME Duration spin(Duration cpu_time);
 
 FRAME Duration first_work(Duration cpu_time = kWork);
 FRAME Duration second_work(Duration cpu_time = kWork);
