@@ -19,6 +19,7 @@ endforeach()
 
 if(STROBO_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()
 if(STROBO_BENCH)

@@ -7,11 +7,12 @@ import re
 import sys
 from pathlib import Path
 
-from bench import denied, pause, programs, startup, truth, unwind
+from bench import denied, library, pause, programs, startup, truth, unwind
 from bench.context import Bench, is_root
 from tests.support.profilers import ToolFailed
 
-SECTIONS = {module.__name__.split(".")[-1]: module for module in (truth, pause, unwind, programs, startup, denied)}
+MODULES = (truth, pause, unwind, programs, startup, denied, library)
+SECTIONS = {module.__name__.split(".")[-1]: module for module in MODULES}
 
 
 def describe_machine() -> str:

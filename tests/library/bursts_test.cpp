@@ -68,7 +68,8 @@ size_t frames_in(const Burst::Sample& sample, std::string_view function) {
 // All samples, or those under a function.
 uint32_t count(const Burst& burst, std::string_view function = "") {
   uint32_t total = 0;
-  for (const Burst::Sample& each : burst.samples) total += function.empty() || frames_in(each, function) ? each.count : 0;
+  for (const Burst::Sample& each : burst.samples)
+    total += function.empty() || frames_in(each, function) ? each.count : 0;
   return total;
 }
 
@@ -161,8 +162,8 @@ TEST(Bursts, NameTheModuleOfEachFrame) {
   for (const Burst::Frame& frame : burst.samples.at(0).frames) {
     const Burst::Module& module = burst.modules.at(frame.module);
     EXPECT_EQ(module.base, reinterpret_cast<uint64_t>(place_of(frame).dli_fbase));
-    EXPECT_TRUE(std::filesystem::equivalent(module.path, module.build_id == OWN_BUILD_ID ? "/proc/self/exe"
-                                                                                        : place_of(frame).dli_fname));
+    EXPECT_TRUE(std::filesystem::equivalent(
+        module.path, module.build_id == OWN_BUILD_ID ? "/proc/self/exe" : place_of(frame).dli_fname));
     build_ids.push_back(module.build_id);
   }
   EXPECT_THAT(build_ids, Contains(OWN_BUILD_ID));
@@ -238,7 +239,8 @@ TEST(Bursts, RefuseASecondStartButMayBeStartedAgainAfterwards) {
   Receiver receiver;
   Sampler sampler(thread_id(), receiver.with(kEndless));
   for (int round = 1; round <= 2; ++round) {
-    ASSERT_TRUE(wait_until([&] { return static_cast<bool>(sampler.start()); }));  // The callback may still be returning.
+    ASSERT_TRUE(
+        wait_until([&] { return static_cast<bool>(sampler.start()); }));  // The callback may still be returning.
     EXPECT_TRUE(fails_with(sampler.start(), STROBO_WRONG_STATE));
     sampler.stop();
     receiver.wait(round);
@@ -288,8 +290,9 @@ TEST(Bursts, StopKeepsTheCompleteOnes) {
   Bursts bursts;
   ASSERT_TRUE(wait_until([&] {
     Receiver receiver;
-    Sampler sampler(target.id(),
-                    receiver.with({.bursts = 2, .burst_interval = 1h, .samples_per_burst = 3, .sampling_interval = 1ms}));
+    Sampler sampler(
+        target.id(),
+        receiver.with({.bursts = 2, .burst_interval = 1h, .samples_per_burst = 3, .sampling_interval = 1ms}));
     EXPECT_OK(sampler.start());
     sample(target.id(), kBrief);
     sampler.stop();
@@ -339,10 +342,9 @@ TEST(Bursts, EndWhenTheirThreadDoes) {
   for (int round = 0; round < 40; ++round) {
     std::optional<BusyThread> target(std::in_place, round % 2 ? "target" : "", [] { spin(10us); });
     Receiver receiver;
-    Sampler sampler(target->id(), receiver.with({.bursts = 100'000,
-                                                 .burst_interval = 2ms,
-                                                 .samples_per_burst = 10,
-                                                 .sampling_interval = 100us}));
+    Sampler sampler(
+        target->id(),
+        receiver.with({.bursts = 100'000, .burst_interval = 2ms, .samples_per_burst = 10, .sampling_interval = 100us}));
     ASSERT_OK(sampler.start());
     std::this_thread::sleep_for(random() % 4000 * 1us);
     target.reset();
@@ -356,7 +358,8 @@ TEST(Bursts, RunBesideAFlightRecorderOnTheSameThread) {
   Duration measured{};
   {
     const BusyThread target("target", [&] { measured += first_work(); });
-    EXPECT_GT(count(sample(target.id(), {.samples_per_burst = 300, .sampling_interval = 300us}).at(0), "first_work"), 0U);
+    EXPECT_GT(count(sample(target.id(), {.samples_per_burst = 300, .sampling_interval = 300us}).at(0), "first_work"),
+              0U);
   }
   EXPECT_TRUE(is_about(1e3 * weight_under(Saved(profiler).stacks(), "first_work"), measured));
 }

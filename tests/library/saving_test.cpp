@@ -183,7 +183,8 @@ TEST(Saving, RequestsAreTakenAgainAfterTheGap) {
   ASSERT_OK(profiler.start());
   const Time start = Clock::now();
   ASSERT_OK(profiler.request_save(saved.path().c_str()));
-  ASSERT_TRUE(wait_until([&] { return static_cast<bool>(profiler.request_save(saved.path().c_str(), completion.request())); }));
+  ASSERT_TRUE(
+      wait_until([&] { return static_cast<bool>(profiler.request_save(saved.path().c_str(), completion.request())); }));
   EXPECT_GE(Clock::now() - start, 50ms);
   EXPECT_OK(completion.wait());
 }
@@ -209,7 +210,8 @@ class Child {
  public:
   explicit Child(const std::function<bool(int socket)>& body) {
     std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0 || (pid_ = fork()) < 0) throw std::runtime_error("no child");
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0 || (pid_ = fork()) < 0)
+      throw std::runtime_error("no child");
     close(ends[pid_ == 0 ? 0 : 1]);
     if (pid_ == 0) _exit(body(ends[1]) ? 0 : 1);
     socket_ = ends[0];
@@ -258,7 +260,8 @@ TEST(Gather, JoinsChildrenThatSaveAfterItHasReturned) {
     return [&profiler, name, work](int socket) {
       if (!profiler.start()) return false;
       // More than a socket holds, so the child can finish only if the gather reads meanwhile.
-      for (int count = 0; count < 100; ++count) mark("bulk", {.fields = {{"text", std::string(4000, 'x')}}}), spin(200us);
+      for (int count = 0; count < 100; ++count)
+        mark("bulk", {.fields = {{"text", std::string(4000, 'x')}}}), spin(200us);
       mark(name, {.fields = {{"cpu", work(3 * kWork)}}});
       return Child::told(socket) && profiler.save_to_descriptor(socket);
     };
@@ -281,14 +284,16 @@ TEST(Gather, JoinsChildrenThatSaveAfterItHasReturned) {
   EXPECT_EQ(report.size("/processes"), 3U);
   for (const char* name : {"first_work", "second_work", "third_work"}) {
     const auto measured = static_cast<int64_t>(report.number(report.find("/markers", "name", name) + "/fields/cpu"));
-    EXPECT_TRUE(is_about(report.number(report.find("/functions", "name", name) + "/total"), Duration(measured))) << name;
+    EXPECT_TRUE(is_about(report.number(report.find("/functions", "name", name) + "/total"), Duration(measured)))
+        << name;
   }
 }
 
 TEST(Gather, GivesUpOnAStuckChildOrACutRecordingAndKeepsTheRest) {
   Profiler profiler;
   ASSERT_OK(profiler.start());
-  Child healthy([&](int socket) { return profiler.start() && second_work() > 0s && profiler.save_to_descriptor(socket); });
+  Child healthy(
+      [&](int socket) { return profiler.start() && second_work() > 0s && profiler.save_to_descriptor(socket); });
   Child cut([&](int socket) {
     std::string bytes;
     return profiler.start() && profiler.save_to_memory(bytes) && write(socket, bytes.data(), bytes.size() - 9) > 0;

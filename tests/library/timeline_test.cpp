@@ -124,7 +124,8 @@ TEST_F(Timeline, CountersGiveTheirRangeAndLastValue) {
 
 TEST_F(Timeline, SpansGivePlantedPercentiles) {
   const Time start = origin(100ms);
-  for (int index = 0; index < 100; ++index) mark("query", {.start = start, .end = start + (index * 37 % 100 + 1) * 1ms});
+  for (int index = 0; index < 100; ++index)
+    mark("query", {.start = start, .end = start + (index * 37 % 100 + 1) * 1ms});
   const Json json = report({"--spans", "query"});
   EXPECT_EQ(json.number("/spans/0/count"), 100);
   EXPECT_TRUE(is_between(json.number("/spans/0/p50_ns"), 50ms, 51ms));

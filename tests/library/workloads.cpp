@@ -19,7 +19,8 @@ void register_as(const std::string& name) {
 }
 
 bool is_in_poll(uint64_t thread) {
-  return read_file("/proc/self/task/" + std::to_string(thread) + "/syscall").starts_with(std::to_string(SYS_poll) + " ");
+  return read_file("/proc/self/task/" + std::to_string(thread) + "/syscall")
+      .starts_with(std::to_string(SYS_poll) + " ");
 }
 
 }  // namespace

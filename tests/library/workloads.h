@@ -53,8 +53,8 @@ class ParkedThread {
   using Park = std::function<void()>;
 
   // `body` must call its argument once.
-  explicit ParkedThread(const std::string& name,
-                        const std::function<void(const Park&)>& body = [](const Park& park) { park(); });
+  explicit ParkedThread(
+      const std::string& name, const std::function<void(const Park&)>& body = [](const Park& park) { park(); });
   ParkedThread(const ParkedThread&) = delete;
   ParkedThread& operator=(const ParkedThread&) = delete;
   ~ParkedThread();

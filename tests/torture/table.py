@@ -24,7 +24,8 @@ def judge_all(case: Case, profilers: Sequence[Profiler]) -> list[Verdict]:
 def summary(verdicts: Sequence[Verdict]) -> str:
     harmed = sum(verdict.result in HARMED for verdict in verdicts)
     passed = sum(verdict.result is Result.PASSED for verdict in verdicts)
-    return f"{passed} / {harmed} / {len(verdicts) - passed - harmed}"
+    skipped = sum(verdict.result is Result.SKIPPED for verdict in verdicts)
+    return f"{passed} / {harmed} / {len(verdicts) - passed - harmed - skipped}"
 
 
 def print_table(cases: Sequence[Case], profilers: Sequence[Profiler]) -> bool:

@@ -13,6 +13,7 @@ from tests.support.profilers import Profiler, Strobo, ToolFailed
 from tests.support.running import Outcome, run
 from tests.torture.cases import Case
 from tests.torture.expectations import missing_samples, wrong_stacks
+from tests.torture.hosted import Hosted
 
 RATE_HZ = 10_000
 DEADLINE_S = 180
@@ -73,12 +74,15 @@ def compare_behaviour(case: Case, plain: Outcome, profiled: Outcome) -> Verdict:
     return Verdict(Result.PASSED)
 
 
-def check_profile(profiler: Profiler, folder: Path, profiled: Outcome) -> Verdict:
+def check_profile(profiler: Profiler, folder: Path, profiled: Outcome, case: str = "") -> Verdict:
     try:
         stacks = profiler.stacks(folder)
     except ToolFailed as error:
         return Verdict(Result.NOT_PROFILED, str(error))
-    if missing := missing_samples(profiled.out, stacks):
+    missing = missing_samples(profiled.out, stacks)
+    if isinstance(profiler, Hosted):
+        missing = [function for function in missing if profiler.can_sample(case, function)]
+    if missing:
         return Verdict(Result.NOT_PROFILED, f"no samples in {', '.join(missing)}\n{profiled.err}")
     # The peers do not mark a cut stack, so theirs cannot be told from a wrong one.
     if isinstance(profiler, Strobo) and (wrong := wrong_stacks(profiled.out, stacks)):
@@ -89,8 +93,10 @@ def check_profile(profiler: Profiler, folder: Path, profiled: Outcome) -> Verdic
 def judge(case: Case, plain: Outcome | Verdict, profiler: Profiler, deadline_s: float = DEADLINE_S) -> Verdict:
     if isinstance(plain, Verdict):
         return plain
+    if isinstance(profiler, Hosted) and (reason := profiler.why_not(case.name)):
+        return Verdict(Result.SKIPPED, reason)
     with tempfile.TemporaryDirectory(prefix="strobo-torture-") as name:
         folder = Path(name)
         profiled = run(profiler.wrap(case.command, folder, RATE_HZ).launched_by(*case.launcher), folder, deadline_s)
         verdict = compare_behaviour(case, plain, profiled)
-        return verdict if verdict.failed else check_profile(profiler, folder, profiled)
+        return verdict if verdict.failed else check_profile(profiler, folder, profiled, case.name)

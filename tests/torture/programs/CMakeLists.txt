@@ -36,6 +36,10 @@ set_target_properties(torture_nested PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE
 torture_library(host plugin_host.c)
 set_target_properties(torture_host PROPERTIES BUILD_RPATH $ORIGIN/nested)
 torture_library(preload preload.c)
+if(NOT STROBO_SANITIZE)
+  torture_library(library_host library_host.c)
+  target_link_libraries(torture_library_host PRIVATE strobo::shared)
+endif()
 
 torture_program(calls calls.c interruptions.c)
 torture_program(locks locks.cpp)

@@ -26,6 +26,7 @@ static int case_count;
 static pthread_t background[kMaxBackgroundThreads];
 static int background_count;
 static atomic_bool stopping;
+static int spared_signal;
 
 const char* program_path;
 
@@ -130,9 +131,12 @@ sigset_t only(int number) {
   return set;
 }
 
+bool is_spared(int number) { return number == spared_signal; }
+
 sigset_t all_signals(void) {
   sigset_t set;
   sigfillset(&set);
+  if (spared_signal) sigdelset(&set, spared_signal);
   return set;
 }
 
@@ -165,6 +169,8 @@ int main(int argc, char** argv) {
   static char path[PATH_MAX];
   CHECK(readlink("/proc/self/exe", path, sizeof path - 1) > 0);
   program_path = path;
+  const char* spared = getenv("HOST_SIGNAL");
+  if (spared) spared_signal = (int)strtol(spared, NULL, 10);
   setvbuf(stdout, NULL, _IOLBF, 0);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 

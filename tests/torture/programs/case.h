@@ -81,6 +81,8 @@ int status_of_child(void (*run)(void));
 __attribute__((noreturn)) void exec_case(const char* name);
 
 sigset_t only(int number);
+// A host of the library leaves it one signal, and "all" then means all but that one.
+bool is_spared(int number);
 sigset_t all_signals(void);
 bool is_blocked(int number);
 void set_handler(int number, void (*handler)(int, siginfo_t*, void*), int flags);

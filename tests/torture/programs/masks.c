@@ -36,12 +36,16 @@ CASE(starts_with_default_handlers) {
 }
 
 CASE(resets_every_handler) {
-  for (int number = 1; number < NSIG; ++number) signal(number, SIG_DFL);
+  for (int number = 1; number < NSIG; ++number) {
+    if (!is_spared(number)) signal(number, SIG_DFL);
+  }
   join(start_thread_with(working_thread, NULL));
 }
 
 CASE(ignores_every_signal) {
-  for (int number = 1; number < NSIG; ++number) sigaction(number, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+  for (int number = 1; number < NSIG; ++number) {
+    if (!is_spared(number)) sigaction(number, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+  }
   join(start_thread_with(working_thread, NULL));
   CHECK(raise(SIGURG) == 0);
 }
@@ -49,7 +53,9 @@ CASE(ignores_every_signal) {
 static void unexpected(int number) { fail(__FILE_NAME__, __LINE__, "a signal that nobody sent"); }
 
 CASE(handles_every_signal) {
-  for (int number = 1; number < NSIG; ++number) (number % 2 ? sysv_signal : signal)(number, unexpected);
+  for (int number = 1; number < NSIG; ++number) {
+    if (!is_spared(number)) (number % 2 ? sysv_signal : signal)(number, unexpected);
+  }
   join(start_thread_with(working_thread, NULL));
 }
 

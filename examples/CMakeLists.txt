@@ -1,0 +1,8 @@
+foreach(source plain.c frame_loop.cpp thread_pool.cpp bursts.cpp)
+  cmake_path(GET source STEM name)
+  add_executable(example_${name} ${source})
+  target_link_libraries(example_${name} PRIVATE strobo::shared)
+  set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
+  strobo_warnings(example_${name})
+  strobo_sanitize(example_${name})
+endforeach()

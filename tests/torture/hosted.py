@@ -1,0 +1,71 @@
+"""The suite with no agent: programs/library_host.c makes each program a host of the library."""
+
+from __future__ import annotations
+
+import signal
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from tests.support.profilers import Command, Strobo
+
+# The programs leave this one alone, as a host must. Go leaves no other.
+SIGNAL = signal.SIGRTMIN
+
+# These are not run.
+LEFT_OUT = {
+    "signals.gdb_runs_the_program": "the program is a child of gdb's, and only the agent follows children",
+}
+
+# These must come to no harm, but their samples are not looked for.
+AFTER_EXEC, IN_A_CHILD = "its work comes after `exec`", "its work is in a child"
+UNSAMPLED = {
+    "processes.exec_[!w]*": AFTER_EXEC,
+    "processes.exec_with_*": AFTER_EXEC,
+    "processes.chdir": AFTER_EXEC,
+    "processes.preload_set_by_the_program": AFTER_EXEC,
+    "processes.dropping_privileges_then_exec": AFTER_EXEC,
+    "processes_asan.started_by_exec": AFTER_EXEC,
+    "resources.closes_every_descriptor_by_system_call": AFTER_EXEC,
+    "signals.*_inherited_across_exec": AFTER_EXEC,
+    "processes.daemon_outlives_the_command": IN_A_CHILD,
+    "processes.fork_from_a_threaded_parent": IN_A_CHILD,
+    "processes.threads_started_by_libc": "libc starts them with every signal blocked",
+}
+IN_OTHER_PROCESSES = ("work_in_child", "work_after_exec")
+
+
+def reason_in(cases: Mapping[str, str], name: str) -> str | None:
+    return next((reason for pattern, reason in cases.items() if fnmatchcase(name, pattern)), None)
+
+
+class Hosted(Strobo):
+    name = "libstrobo"
+
+    def __init__(self, build: Path) -> None:
+        super().__init__(build)
+        self.host = build / "torture/plugins/liblibrary_host.so"
+
+    def why_not(self, case: str) -> str | None:
+        return reason_in(LEFT_OUT, case) if self.host.exists() else "a sanitized library cannot be preloaded"
+
+    @staticmethod
+    def can_sample(case: str, function: str) -> bool:
+        return function not in IN_OTHER_PROCESSES and not reason_in(UNSAMPLED, case)
+
+    @staticmethod
+    def recording(folder: Path) -> Path:
+        saved = Strobo.recording(folder)
+        return saved if saved.exists() else folder / "ring.strobo"
+
+    def wrap(self, command: Command, folder: Path, rate: int, wall: bool = False) -> Command:
+        # gdb stops at a real-time signal.
+        chosen = signal.SIGURG if "debugged" in command.argv else SIGNAL
+        return command.preloading(
+            self.host.name,  # LD_PRELOAD cannot hold a path with spaces.
+            LD_LIBRARY_PATH=str(self.host.parent),
+            ASAN_OPTIONS="verify_asan_link_order=0",
+            HOST_FOLDER=str(folder),
+            HOST_SIGNAL=str(int(chosen)),
+            HOST_INTERVAL_NS=str(10**9 // rate),
+        )
