@@ -18,7 +18,7 @@ REQUEST_TARGET_US = 100
 SLEEPERS = 1000
 SLEEPERS_TARGET_PERCENT = 2
 STATES_RATE_HZ = 10_000
-LEAST_SHARE_OF_RATE = 0.98
+RATE_TARGET_PERCENT = 2
 SIZE_TARGET_KIB = 400
 
 
@@ -38,7 +38,8 @@ def loop_times(bench: Bench, folder: Path, *arguments: Path) -> dict[str, float]
 
 
 def instructions(bench: Bench, loop: str) -> list[str]:
-    text = output_of("objdump", f"--disassemble=loop_{loop}", "--no-show-raw-insn", bench.program("libannotated_out.so"))
+    library = bench.program("libannotated_out.so")
+    text = output_of("objdump", f"--disassemble=loop_{loop}", "--no-show-raw-insn", library)
     if not (found := re.findall(r"^ +[0-9a-f]+:\t(?!nop|data16|cs |xchg)(\w+)", text, re.MULTILINE)):
         raise ToolFailed(f"no code for the loop {loop}")
     return found
@@ -83,13 +84,14 @@ def measure_sleepers(bench: Bench, folder: Path) -> None:
 
     percent, = figures(bench, folder, "sleepers", bench.strobo.recording(folder))
     # A profiler could be cheap by not looking.
-    stacks = bench.strobo.stacks(folder, "wall")
-    seen = sum(stack.weight for stack in stacks if "read" in stack.frames) * 1e3 / bench.strobo.info(folder)["duration_ns"]
+    waited_us = sum(stack.weight for stack in bench.strobo.stacks(folder, "wall") if "read" in stack.frames)
+    seen = waited_us * 1e3 / bench.strobo.info(folder)["duration_ns"]
     verdict = bench.verdict("sleeping threads", percent <= SLEEPERS_TARGET_PERCENT and seen >= 0.95 * SLEEPERS)
+    floor, = figures(bench, folder, "sleepers")
     peers = [peer for peer in bench.peers if isinstance(peer, AsyncProfiler)]  # The others do not see sleeping threads.
-    print_header(["Sleeping threads", "Seen with their stacks", "Share of a core", f"At most {SLEEPERS_TARGET_PERCENT}%",
-                  "No profiler", *(peer.name for peer in peers)])
-    print_row([str(SLEEPERS), f"{seen:.0f}", f"{percent:.2f}%", verdict, f"{figures(bench, folder, 'sleepers')[0]:.2f}%",
+    print_header(["Sleeping threads", "Seen with their stacks", "Share of a core",
+                  f"At most {SLEEPERS_TARGET_PERCENT}%", "No profiler", *(peer.name for peer in peers)])
+    print_row([str(SLEEPERS), f"{seen:.0f}", f"{percent:.2f}%", verdict, f"{floor:.2f}%",
                *(peer_cell(peer, peer_percent) for peer in peers)])
 
 
@@ -97,8 +99,8 @@ def measure_states(bench: Bench, folder: Path) -> None:
     seconds, percent = figures(bench, folder, "states", bench.strobo.recording(folder))
     rate = bench.strobo.info(folder)["samples"] / seconds
     floor_seconds, floor_percent, ticks = figures(bench, folder, "ticks")
-    print_header(["Every 100 µs", "Times a second", f"Within {100 - 100 * LEAST_SHARE_OF_RATE:.0f}%", "Share of a core"])
-    verdict = bench.verdict("states every 100 µs", abs(rate / STATES_RATE_HZ - 1) <= 1 - LEAST_SHARE_OF_RATE)
+    print_header(["Every 100 µs", "Times a second", f"Within {RATE_TARGET_PERCENT}%", "Share of a core"])
+    verdict = bench.verdict("states every 100 µs", 100 * abs(rate / STATES_RATE_HZ - 1) <= RATE_TARGET_PERCENT)
     print_row(["States-only mode", f"{rate:.0f}", verdict, f"{percent:.1f}%"])
     print_row(["A thread that only sleeps", f"{ticks / floor_seconds:.0f}", "", f"{floor_percent:.1f}%"])
 

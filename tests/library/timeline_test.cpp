@@ -101,7 +101,7 @@ TEST_F(Timeline, EveryMarkerOfManyThreadsIsKeptOrCounted) {
     std::array<std::jthread, 4> threads;
     for (std::jthread& thread : threads) {
       thread = std::jthread([] {
-        for (int count = 0; count < kEach; ++count) STROBO_SPAN("step");
+        for (int count = 0; count < kEach; ++count) const Span step("step");
       });
     }
   }
