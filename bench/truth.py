@@ -13,12 +13,11 @@ from typing import Any
 from bench.context import DEADLINE_S, DEFAULT_RATE_HZ, Bench, is_root, peer_cell, scratch_folder, succeeded
 from tests.support.markdown import print_header, print_row
 from tests.support.profilers import Command, Profiler, Strobo, ToolFailed
-from tests.support.running import run
+from tests.support.running import NOBODY, run
 
 CASES = ("split", "kernel", "lockstep", "short_threads", "deep", "wall", "page_faults", "short_calls", "crowded")
 WALL_CASES = ("wall", "crowded")
 TARGET_POINTS = 3
-NOBODY = 65534
 
 
 def error_in_points(profiler: Profiler, program: Path, case: str, wall: bool, as_nobody: bool = False) -> float:

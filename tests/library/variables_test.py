@@ -7,8 +7,7 @@ import shutil
 import signal
 
 from tests.library.subjects import SHARED, STATIC, HostTest
-
-NOBODY = 65534
+from tests.support.running import NOBODY
 
 
 class Variables(HostTest):

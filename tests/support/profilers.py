@@ -33,7 +33,9 @@ class Command:
 
     def preloading(self, library: str | Path, **settings: str) -> Command:
         libraries = f"{library} {self.env.get('LD_PRELOAD', '')}".strip()
-        return Command(self.argv, {**self.env, **settings, "LD_PRELOAD": libraries})
+        # Or AddressSanitizer refuses to run. `strobo record` sets it too.
+        asan = f"{self.env.get('ASAN_OPTIONS', '')}:verify_asan_link_order=0".lstrip(":")
+        return Command(self.argv, {**self.env, **settings, "LD_PRELOAD": libraries, "ASAN_OPTIONS": asan})
 
     def environment(self) -> dict[str, str]:
         return {**os.environ, "DEBUGINFOD_URLS": "", **self.env}

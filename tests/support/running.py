@@ -13,6 +13,8 @@ from typing import Any
 
 from tests.support.profilers import Command
 
+NOBODY = 65534  # A user and a group.
+
 
 @dataclass(frozen=True)
 class Outcome:

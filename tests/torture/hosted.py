@@ -64,7 +64,6 @@ class Hosted(Strobo):
         return command.preloading(
             self.host.name,  # LD_PRELOAD cannot hold a path with spaces.
             LD_LIBRARY_PATH=str(self.host.parent),
-            ASAN_OPTIONS="verify_asan_link_order=0",
             HOST_FOLDER=str(folder),
             HOST_SIGNAL=str(int(chosen)),
             HOST_INTERVAL_NS=str(10**9 // rate),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import os
 import re
 import tempfile
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from enum import Enum
 from pathlib import Path
 
 from tests.support.profilers import Profiler, Strobo, ToolFailed
-from tests.support.running import Outcome, run
+from tests.support.running import NOBODY, Outcome, run
 from tests.torture.cases import Case
 from tests.torture.expectations import missing_samples, wrong_stacks
 from tests.torture.hosted import Hosted
@@ -97,6 +98,9 @@ def judge(case: Case, plain: Outcome | Verdict, profiler: Profiler, deadline_s: 
         return Verdict(Result.SKIPPED, reason)
     with tempfile.TemporaryDirectory(prefix="strobo-torture-") as name:
         folder = Path(name)
+        if os.geteuid() == 0 and not isinstance(profiler, Strobo):  # A peer may write after it has dropped privileges.
+            os.chown(folder, NOBODY, os.getegid())
+            folder.chmod(0o770)
         profiled = run(profiler.wrap(case.command, folder, RATE_HZ).launched_by(*case.launcher), folder, deadline_s)
         verdict = compare_behaviour(case, plain, profiled)
         return verdict if verdict.failed else check_profile(profiler, folder, profiled, case.name)
