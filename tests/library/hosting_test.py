@@ -90,6 +90,10 @@ class Signals(HostTest):
         self.lines_of(SHARED, "start", f"kill={URG}", "work")
         self.lines_of(SHARED, f"choose={PROF}", "start", f"kill={PROF}", "work", status=128 + PROF)
 
+    def test_samples_stay_off_a_small_signal_stack_that_the_thread_had(self) -> None:
+        self.lines_of(SHARED, "small_signal_stack", "start", "work", "save=out")
+        self.assert_work("out")
+
     def test_a_sample_that_comes_after_the_stop_is_ignored(self) -> None:
         late = (f"choose={PROF}", "start", f"block={PROF}", f"await={PROF}", "destroy", f"unblock={PROF}", "received")
         self.assertEqual(self.lines_of(SHARED, *late), ["received 0, sum 0"])

@@ -12,8 +12,16 @@ from tests.support.profilers import Command, Strobo
 # The programs leave this one alone, as a host must. Go leaves no other.
 SIGNAL = signal.SIGRTMIN
 
-# These are not run.
+# These are not run. Each needs something of the agent's, and docs/library.md says what happens without it.
+OWN_SIGNAL_STACK = "samples run on a signal stack that is set after the thread was registered"
+SEES_SIGNAL_STACK = "only the agent can hide Strobo's signal stack"
 LEFT_OUT = {
+    "signals.small_sigaltstack": OWN_SIGNAL_STACK,
+    "signals.handler_nearly_fills_its_sigaltstack": OWN_SIGNAL_STACK,
+    "signals.sigaltstack_freed_while_installed": OWN_SIGNAL_STACK,
+    "signals.starts_with_default_handlers": SEES_SIGNAL_STACK,
+    "signals.other_handlers_run_on_the_thread_stack": SEES_SIGNAL_STACK,
+    "processes.unshare_*": "it needs a single thread, and only the agent can end Strobo's in time",
     "signals.gdb_runs_the_program": "the program is a child of gdb's, and only the agent follows children",
 }
 
@@ -30,6 +38,7 @@ UNSAMPLED = {
     "signals.*_inherited_across_exec": AFTER_EXEC,
     "processes.daemon_outlives_the_command": IN_A_CHILD,
     "processes.fork_from_a_threaded_parent": IN_A_CHILD,
+    "processes.main_leaves_by_pthread_exit": "its exit handlers run on a thread of Strobo's",
     "processes.threads_started_by_libc": "libc starts them with every signal blocked",
 }
 IN_OTHER_PROCESSES = ("work_in_child", "work_after_exec")

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <strobo/strobo.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -114,6 +115,12 @@ static void send_while_working(const char* number) {
   }
 }
 
+static void set_small_signal_stack(const char* unused) {
+  char* pages = mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  mprotect(pages, 4096, PROT_NONE);
+  sigaltstack(&(stack_t){.ss_sp = pages + 4096, .ss_size = 4096}, NULL);
+}
+
 static void change_mask(int how, int number) {
   sigset_t set;
   sigemptyset(&set);
@@ -180,6 +187,7 @@ static const struct {
     {"timers", print_timers},
     {"secure", print_secure},
     {"pid", print_pid},
+    {"small_signal_stack", set_small_signal_stack},
 };
 
 // loader.c calls this too, when the file is built as a plugin.

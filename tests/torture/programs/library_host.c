@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strobo/strobo.h>
@@ -15,6 +16,7 @@ typedef struct {
 } Start;
 
 static strobo_profiler* profiler;
+static sigset_t chosen_signal;
 static pid_t profiled_process;
 static char saved_path[4096];
 static strobo_error error;
@@ -33,7 +35,10 @@ static void* module_of(void* code) {
 static void* start_with_strobo(void* argument) {
   const Start start = *(Start*)argument;
   free(argument);
-  if (getpid() == profiled_process) check(strobo_thread_register(NULL, &error));
+  if (getpid() == profiled_process) {
+    pthread_sigmask(SIG_UNBLOCK, &chosen_signal, NULL);  // Go starts its threads with every signal blocked.
+    check(strobo_thread_register(NULL, &error));
+  }
   return start.run(start.argument);
 }
 
@@ -72,9 +77,11 @@ __attribute__((constructor)) static void start_profiler(void) {
 
   strobo_config config = STROBO_CONFIG_DEFAULTS;
   config.signal = (int)strtol(getenv("HOST_SIGNAL"), NULL, 10);
+  sigaddset(&chosen_signal, config.signal);
   check(strobo_configure(&config, &error));
   strobo_profiler_options options = STROBO_PROFILER_DEFAULTS;
   options.interval_ns = strtol(getenv("HOST_INTERVAL_NS"), NULL, 10);
+  options.ring_bytes = 1 << 20;  // Less than the cases that watch for growth allow.
   options.ring_file = ring_path;
   profiled_process = getpid();
   check(strobo_profiler_create(&options, &profiler, &error));
