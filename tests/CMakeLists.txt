@@ -32,6 +32,7 @@ function(strobo_fuzzer name)
 endfunction()
 add_custom_target(fuzzers)
 
-foreach(folder support format unwind platform recorder library/units agent profile symbols export session cli library torture)
+foreach(folder support format unwind platform recorder agent profile symbols export reading session cli library
+               library/units torture)
   add_subdirectory(${folder})
 endforeach()
