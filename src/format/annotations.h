@@ -38,6 +38,17 @@ struct Marker {
   }
 };
 
+// The first fields of a Marker, for one that has no others. It is shorter, and quicker to write.
+struct BriefMarker {
+  static constexpr RecordKind kKind = RecordKind::kMarker;
+  uint64_t time = 0;
+  uint32_t thread = 0;
+  MarkerRole role = MarkerRole::kInstant;
+  uint64_t duration_ns = 0;
+  std::string_view name;
+  auto fields() { return std::tie(time, thread, role, duration_ns, name); }
+};
+
 enum class FieldType : uint8_t {
   kInteger = 0,  // `number` is a zigzag.
   kReal = 1,     // `number` holds the bits of a double.

@@ -144,6 +144,11 @@ void end_span(strobo_scope_stack* stack, uint32_t offset, const strobo_marker_de
   if (!entry.is_span()) return;
   if (entry.role() == MarkerRole::kTaskRun) sinks = core->output.having(sinks, STROBO_FEATURE_TASKS);
   const auto now = static_cast<uint64_t>(annotations.clock.now());
+  if (entry.role() == MarkerRole::kSpan && details == nullptr) {
+    return write_to_all(
+        *stack, sinks,
+        format::BriefMarker{now, life_of(annotations).key, MarkerRole::kSpan, now - entry.words[0], entry.texts[0]});
+  }
   const format::Marker marker{.time = now,
                               .thread = life_of(annotations).key,
                               .role = entry.role(),
@@ -162,8 +167,12 @@ void mark(strobo_scope_stack* stack, strobo_text name, const strobo_marker_detai
   if (sinks == 0) return;
   const bool has_details = is_usable(details);
   const int64_t end = has_details && details->end_ns > 0 ? details->end_ns : annotations.clock.now();
-  format::Marker marker{.time = static_cast<uint64_t>(end), .thread = life_of(annotations).key, .name = view_of(name)};
-  if (!has_details) return write_marker(*stack, sinks, marker);
+  const uint32_t key = life_of(annotations).key;
+  if (!has_details) {
+    return write_to_all(*stack, sinks,
+                        format::BriefMarker{static_cast<uint64_t>(end), key, MarkerRole::kInstant, 0, view_of(name)});
+  }
+  format::Marker marker{.time = static_cast<uint64_t>(end), .thread = key, .name = view_of(name)};
   if (details->start_ns > 0) {
     marker.role = MarkerRole::kSpan;
     marker.duration_ns = std::max<int64_t>(end - details->start_ns, 0);

@@ -86,6 +86,7 @@ strobo_status Profiler::start(Error error) {
 strobo_status Profiler::launch(Error error) {
   recorder::ChunkPool* pool = pool_of(seat_);
   if (pool == nullptr) return error.no_memory();
+  pool->promise_patience();
   {
     const platform::Lock lock(data_);
     if (!store_.reset(options_.ring_bytes)) return error.no_memory();

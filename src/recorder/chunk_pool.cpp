@@ -11,11 +11,6 @@ namespace {
 using State = ChunkPool::State;
 constexpr size_t kWordUnits = ChunkPool::kMaxChunkUnits;
 
-uint64_t pack(State state) {
-  return static_cast<uint64_t>(state.status) | uint64_t{state.units} << 3 | uint64_t{state.used} << 10 |
-         uint64_t{state.generation} << 32;
-}
-
 State unpack(uint64_t word) {
   return {static_cast<ChunkPool::Status>(word & 7), static_cast<uint32_t>(word >> 3 & 0x7f),
           static_cast<uint32_t>(word >> 10 & 0x3fffff), static_cast<uint32_t>(word >> 32)};
@@ -52,16 +47,6 @@ std::optional<ChunkPool::Chunk> ChunkPool::claim(size_t units, uint32_t process,
     }
   }
   return std::nullopt;
-}
-
-bool ChunkPool::change(Chunk& chunk, Status status, uint32_t used) {
-  uint64_t expected = pack(chunk.state);
-  const State next{status, chunk.state.units, used, chunk.state.generation};
-  if (!slots_[chunk.first_unit].state.compare_exchange_strong(expected, pack(next), std::memory_order_acq_rel)) {
-    return false;
-  }
-  chunk.state = next;
-  return true;
 }
 
 void ChunkPool::free(const Chunk& chunk) {

@@ -32,8 +32,8 @@ class ChunkPool {
     kAbandoned,  // The collector gave up on a record and took those before it. The writer frees it, if it lives.
   };
 
-  // One word, changed only by compare-and-swap. A release on each change and an acquire on each read order the bytes
-  // below `used`, and the slot's other fields, before whoever sees the change.
+  // One word, changed by compare-and-swap wherever both sides may. A release on each change and an acquire on each read
+  // order the bytes below `used`, and the slot's other fields, before whoever sees the change.
   struct State {
     Status status;
     uint32_t units;
@@ -52,7 +52,22 @@ class ChunkPool {
   std::optional<Chunk> claim(size_t units, uint32_t process, int64_t now, bool yields = false);
 
   // Fails if the other side has changed the chunk since `chunk.state`.
-  bool change(Chunk& chunk, Status status, uint32_t used);
+  bool change(Chunk& chunk, Status status, uint32_t used) {
+    uint64_t expected = pack(chunk.state);
+    const State next{status, chunk.state.units, used, chunk.state.generation};
+    std::atomic<uint64_t>& word = slots_[chunk.first_unit].state;
+    if (chunk.state.status == Status::kWriting && is_patient_.load(std::memory_order_relaxed)) {
+      word.store(pack(next), std::memory_order_release);
+    } else if (!word.compare_exchange_strong(expected, pack(next), std::memory_order_acq_rel)) {
+      return false;
+    }
+    chunk.state = next;
+    return true;
+  }
+
+  // For a collector that will leave every chunk alone while it is kWriting, which spares each record one atomic step.
+  // Call it before any writer has the pool.
+  void promise_patience() { is_patient_.store(true, std::memory_order_relaxed); }
 
   void free(const Chunk& chunk);
 
@@ -82,7 +97,13 @@ class ChunkPool {
     std::atomic<int64_t> opened_at;
   };
 
-  platform::Doorbell doorbell_;
+  static uint64_t pack(State state) {
+    return static_cast<uint64_t>(state.status) | uint64_t{state.units} << 3 | uint64_t{state.used} << 10 |
+           uint64_t{state.generation} << 32;
+  }
+
+  std::atomic<bool> is_patient_;
+  alignas(64) platform::Doorbell doorbell_;
   std::array<std::atomic<uint64_t>, kUnits / kMaxChunkUnits> taken_;
   std::array<Slot, kUnits> slots_;  // A chunk uses that of its first unit.
   alignas(4096) std::array<uint8_t, kUnits * kUnitSize> data_;

@@ -25,14 +25,10 @@ void ChunkWriter::close() {
   has_chunk_ = false;
 }
 
-bool ChunkWriter::resume(size_t size) {
-  if (!has_chunk_) return false;
-  const bool fits = chunk_.state.used + size <= pool_->bytes(chunk_).size();
-  const bool still_ours = pool_->change(chunk_, fits ? Status::kWriting : Status::kClosed, chunk_.state.used);
-  if (fits && still_ours) return true;
-  next_units_ = std::clamp(still_ours ? next_units_ * 2 : next_units_ / 2, 1, kLargestUsualUnits);
+void ChunkWriter::give_up_chunk(bool is_full) {
+  const bool was_ours = is_full && pool_->change(chunk_, Status::kClosed, chunk_.state.used);
+  next_units_ = std::clamp(was_ours ? next_units_ * 2 : next_units_ / 2, 1, kLargestUsualUnits);
   has_chunk_ = false;
-  return false;
 }
 
 bool ChunkWriter::start_chunk(size_t size) {
@@ -46,13 +42,6 @@ bool ChunkWriter::start_chunk(size_t size) {
   has_chunk_ = true;
   samples_.reset();
   return true;
-}
-
-bool ChunkWriter::commit(const uint8_t* end) {
-  if (pool_->change(chunk_, Status::kOpen, end - pool_->bytes(chunk_).data())) return true;
-  pool_->free(chunk_);  // Abandoned.
-  has_chunk_ = false;
-  return false;
 }
 
 }  // namespace strobo::recorder

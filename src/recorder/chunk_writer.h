@@ -32,9 +32,23 @@ class ChunkWriter {
   void close();
 
  private:
-  bool resume(size_t size);
+  bool resume(size_t size) {
+    if (!has_chunk_) return false;
+    const bool fits = chunk_.state.used + size <= pool_->bytes(chunk_).size();
+    if (fits && pool_->change(chunk_, ChunkPool::Status::kWriting, chunk_.state.used)) return true;
+    give_up_chunk(!fits);
+    return false;
+  }
+
+  bool commit(const uint8_t* end) {
+    if (pool_->change(chunk_, ChunkPool::Status::kOpen, end - pool_->bytes(chunk_).data())) return true;
+    pool_->free(chunk_);  // Abandoned.
+    has_chunk_ = false;
+    return false;
+  }
+
+  void give_up_chunk(bool is_full);
   bool start_chunk(size_t size);
-  bool commit(const uint8_t* end);
   uint8_t* cursor() { return pool_->bytes(chunk_).data() + chunk_.state.used; }
 
   ChunkPool* pool_ = nullptr;

@@ -12,12 +12,14 @@ class Roster {
  public:
   struct Entry {
     Thread* thread;
-    int64_t next_check;  // Kept here, so that passing over a sleeper does not touch its slot.
+    // Kept here, so that passing over a sleeper does not touch its slot.
+    int64_t next_check;
+    bool has_only_slept;  // As far as the watcher has seen, since the steward last tended it.
   };
 
   void add(Thread& thread) {
     thread.place = size_;
-    entries_[size_++] = {&thread, 0};
+    entries_[size_++] = {&thread, 0, false};
   }
 
   // Moves the last entry into the gap.

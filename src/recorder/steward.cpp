@@ -163,6 +163,7 @@ void Steward::move_to(Thread& thread, SinkMask sinks, int64_t cpu) {
     watcher_.finish(thread, platform::now(), platform::cpu_time(thread.last_id).value_or(cpu), std::nullopt);
   }
   life.sinks.store(sinks);
+  roster_.entries()[*thread.place] = {&thread, 0, false};
   if (!watched) life.waits.reset();
   if (watched && !life.waits) {
     const uint64_t switches = inspector_.voluntary_switches(thread.last_id).value_or(0);
@@ -238,17 +239,22 @@ void Steward::tend() {
   const size_t first_sleeper = next_sleeper_ < roster_.entries().size() ? next_sleeper_ : 0;
   next_sleeper_ = first_sleeper + (core_.has_agent() ? 0 : kSleepersPerRound);
   for (size_t place = roster_.entries().size(); place-- > 0;) {
-    Thread& thread = *roster_.entries()[place].thread;
+    Roster::Entry& entry = roster_.entries()[place];
+    const bool has_turn = place >= first_sleeper && place < next_sleeper_;
+    if (entry.has_only_slept && !has_turn) continue;
+    Thread& thread = *entry.thread;
     ThreadLife& life = thread.life;
+    entry.has_only_slept = entry.next_check != 0;
     const std::optional<int64_t> cpu = platform::cpu_time(thread.last_id);
     if (!cpu) {
+      entry.has_only_slept = false;
       dismiss_if_gone(thread);
       continue;
     }
     if (thread.id.load() == 0) continue;
     watcher_.flush(thread);
     const bool has_run = *cpu != life.cpu_when_reviewed;
-    if (has_run || (place >= first_sleeper && place < next_sleeper_)) review(thread);
+    if (has_run || has_turn) review(thread);
     if (has_run && life.is_main && (core_.output.open() & sink_bit(kSessionSink)) != 0) leave_handover(core_, *cpu);
   }
   core_.modules.sweep(core_.output);

@@ -49,7 +49,7 @@ class WaitLedger {
     if (!ran && state_ != State::kRunning) {
       if (state_ == State::kRunnable && !time_runnable_) explain_as_runnable(off_core);
       // In growing pieces, so that a process which is killed while it waits loses little.
-      if (state_ == State::kBlocked && owed_ >= std::max(kFirstPiece, time_asleep() / 4))
+      if (state_ == State::kBlocked && owed_ >= std::clamp(time_asleep() / 4, kFirstPiece, kLargestPiece))
         write_all(observer, kSmallestInterval);
       return false;
     }
@@ -98,6 +98,7 @@ class WaitLedger {
   enum class State : uint8_t { kRunning, kRunnable, kBlocked };
   static constexpr int64_t kSmallestInterval = platform::kMillisecond;
   static constexpr int64_t kFirstPiece = 10 * platform::kMillisecond;
+  static constexpr int64_t kLargestPiece = 400 * platform::kMillisecond;
   static constexpr int64_t kNoise = 20 * platform::kMicrosecond;
 
   int64_t advance(int64_t now, int64_t cpu) {

@@ -19,7 +19,7 @@ constexpr int64_t kPausePerCost = 60;
 
 // A long sleeper is looked at less often the more threads there are, which bounds what all of them cost.
 constexpr int64_t kLongSleep = 50 * kMillisecond;
-constexpr int64_t kSleeperPausePerThread = 100 * kMicrosecond;
+constexpr int64_t kSleeperPausePerThread = 200 * kMicrosecond;
 
 }  // namespace
 
@@ -141,10 +141,12 @@ int64_t Watcher::check(Roster& roster) {
   const int64_t cpu_before = platform::own_cpu_time();
   const auto sleeper_pause = static_cast<int64_t>(roster.entries().size()) * kSleeperPausePerThread;
   bool eventful = false;
-  for (auto& [thread, next_check] : roster.entries()) {
+  for (auto& [thread, next_check, has_only_slept] : roster.entries()) {
     if (next_check > began || !thread->life.waits) continue;
     eventful |= look(*thread);
-    next_check = thread->life.waits->time_asleep() > kLongSleep ? platform::now() + sleeper_pause : 0;
+    const bool sleeps_on = thread->life.last_wait.still_at >= began && thread->life.waits->time_asleep() > kLongSleep;
+    next_check = sleeps_on ? began + sleeper_pause : 0;
+    has_only_slept &= sleeps_on;
   }
   return platform::now() + next_pause(eventful, platform::own_cpu_time() - cpu_before);
 }
