@@ -304,6 +304,7 @@ std::map<std::string, int64_t> holdings() {
 }
 
 TEST(Profiler, TenThousandStartsAndStopsBesideBusyThreadsLeakNothing) {
+  mallopt(M_ARENA_MAX, 1);  // Or the C library maps another now and then.
   const auto step = [] {
     STROBO_LABEL("busy");
     STROBO_SPAN("step");
@@ -312,8 +313,8 @@ TEST(Profiler, TenThousandStartsAndStopsBesideBusyThreadsLeakNothing) {
   const BusyThread registered("registered", step);
   const BusyThread discovered("", std::this_thread::yield);
   const ProfilerOptions options = {.interval = 100us, .ring_bytes = kSmallestRing};
-  Profiler reused(options);
   const auto cycle = [&](int count) {
+    Profiler reused(options);
     for (int round = 0; round < count; round += 2) {
       ASSERT_OK(Profiler(options).start());
       ASSERT_OK(reused.start());
@@ -321,9 +322,17 @@ TEST(Profiler, TenThousandStartsAndStopsBesideBusyThreadsLeakNothing) {
       ASSERT_OK(reused.stop());
     }
   };
-  cycle(200);
+  // Alone, each start is the only one running. Together, they race, and wait less for the scheduler.
+  const auto cycle_alone_then_together = [&](int count) {
+    cycle(count / 5);
+    std::array<std::jthread, 4> threads;
+    for (std::jthread& thread : threads) thread = std::jthread(cycle, count / 5);
+  };
+  const int64_t own_threads = holdings().at("threads");
+  cycle_alone_then_together(200);
+  ASSERT_TRUE(wait_until([&] { return holdings().at("threads") == own_threads; }));
   const auto before = holdings();
-  cycle(10'000);
+  cycle_alone_then_together(10'000);
 
   // The least leak in each run would pass these many times over.
   const std::map<std::string, int64_t> slack = {{"threads", 0},  {"descriptors", 4}, {"timers", 0},
@@ -332,9 +341,10 @@ TEST(Profiler, TenThousandStartsAndStopsBesideBusyThreadsLeakNothing) {
   EXPECT_TRUE(wait_until([&] { return std::ranges::none_of(holdings(), has_grown); }, 10s))
       << testing::PrintToString(before) << " became " << testing::PrintToString(holdings());
 
-  ASSERT_OK(reused.start());
+  Profiler last;
+  ASSERT_OK(last.start());
   first_work();
-  EXPECT_THAT(Saved(reused).works(), ElementsAre("first_work"));
+  EXPECT_THAT(Saved(last).works(), ElementsAre("first_work"));
 }
 
 TEST(Profiler, RefusesInvalidOptionsAndSaysWhy) {
