@@ -14,7 +14,7 @@
 
 LOOP(empty, (void)0)
 LOOP(label, STROBO_LABEL("layout", "graphics"))
-LOOP(label_with_text, STROBO_LABEL("load", "network", text))
+LOOP(label_with_text, STROBO_LABEL("load", "network", text))  // NOLINT(bugprone-sizeof-container): when compiled out.
 LOOP(tag, const strobo::Tag tag("tenant", text))
 LOOP(state, STROBO_STATE(STROBO_STATE_GC))
 LOOP(marker, STROBO_MARK("vsync"))
