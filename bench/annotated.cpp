@@ -18,7 +18,7 @@ LOOP(label_with_text, STROBO_LABEL("load", "network", text))  // NOLINT(bugprone
 LOOP(tag, const strobo::Tag tag("tenant", text))
 LOOP(state, STROBO_STATE(STROBO_STATE_GC))
 LOOP(marker, STROBO_MARK("vsync"))
-LOOP(marker_with_fields, strobo::mark("fetch", {.fields = {{"url", text}, {"status", index}}}))
+LOOP(marker_with_fields, STROBO_MARK_WITH("fetch", {.fields = {{"url", text}, {"status", index}}}))
 LOOP(counter, STROBO_COUNTER("queue length", index))
 LOOP(span, STROBO_SPAN("request"))
 

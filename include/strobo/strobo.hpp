@@ -586,3 +586,10 @@ class Sampler {
 }  // namespace strobo
 
 #undef STROBO_IS_ACTIVE
+
+// As strobo::mark(name, details), but the details are built only while a profiler runs.
+#ifndef STROBO_DISABLE
+#define STROBO_MARK_WITH(name, ...) (strobo_is_active() ? ::strobo::mark(name, __VA_ARGS__) : (void)0)
+#else
+#define STROBO_MARK_WITH(name, ...) ((void)sizeof(::strobo::mark(name, __VA_ARGS__), 0))
+#endif

@@ -14,7 +14,7 @@ void Ring::reset(std::span<uint8_t> memory) {
   region_size_ = memory.size() / count_;
 }
 
-bool Ring::add(format::Bytes records, int64_t latest) {
+bool Ring::add(format::Bytes records, int64_t latest, size_t kept_beside) {
   // A block that has not been charged for yet, one that was charged when the region was full, and the gap after them.
   const size_t room = region_size_ - 3 * format::kBlockHeaderSize;
   const size_t size = kMaxChunkPrefix + records.size();
@@ -27,6 +27,7 @@ bool Ring::add(format::Bytes records, int64_t latest) {
   Region& region = regions_[newest_ % count_];
   uint8_t* out = format::put_varint(format::put_varint(start_of(newest_) + region.used, kOwnProcess), records.size());
   region.used = std::ranges::copy(records, out).out - start_of(newest_);
+  region.charged += kept_beside;
   region.latest = std::max(region.latest, latest);
   return true;
 }

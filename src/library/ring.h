@@ -19,8 +19,9 @@ class Ring {
   // Empties it. `memory` is from kSmallest to kLargest bytes.
   void reset(std::span<uint8_t> memory);
 
-  // `latest` is the time of its latest record. False if it is larger than a region.
-  bool add(format::Bytes records, int64_t latest);
+  // `latest` is the time of its latest record, and `kept_beside` what it keeps alive outside the ring, which takes
+  // room as well. False if it is larger than a region.
+  bool add(format::Bytes records, int64_t latest, size_t kept_beside);
 
   // Takes the room of one block's header from the newest region, so that a file of the same size can hold the same.
   void charge_for_block();

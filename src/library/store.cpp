@@ -15,6 +15,9 @@ namespace {
 using format::RecordKind;
 using recorder::ChunkPool;
 
+// About what its definitions take, with the room to tidy them.
+constexpr size_t kBytesPerEndedThread = 256;
+
 // The time of a chunk's latest record that can expire, or 0. The definitions are shown to `observe`.
 template <typename Observe>
 int64_t latest_time(format::Bytes records, Observe observe) {
@@ -87,6 +90,7 @@ void Store::forget() {
 void Store::drain(ChunkPool& pool, uint32_t process, int64_t opened_before, bool waits) {
   struct Due {
     int64_t latest;
+    size_t ended_threads;
     ChunkPool::Chunk chunk;
   };
   const int64_t deadline = waits ? platform::now() + 100 * platform::kMillisecond : 0;
@@ -95,20 +99,24 @@ void Store::drain(ChunkPool& pool, uint32_t process, int64_t opened_before, bool
   for (auto chunk = pool.find_from(0); chunk; chunk = pool.find_from(chunk->first_unit + chunk->state.units)) {
     if (pool.opened_at(*chunk) < opened_before) close_between_records(pool, *chunk, deadline);
     if (chunk->state.status != ChunkPool::Status::kClosed) continue;
-    const auto observe = [&](const format::RawRecord& record) { definitions_.add(record); };
+    size_t ended_threads = 0;
+    const auto observe = [&](const format::RawRecord& record) {
+      definitions_.add(record);
+      if (record.kind == RecordKind::kThreadEnd) ++ended_threads;
+    };
     const int64_t latest = pool.process(*chunk) == process ? latest_time(records_of(*chunk), observe) : 0;
     if (latest == 0) {
       pool.free(*chunk);
     } else {
       // A marker that the program has dated in the future must not take the horizon there.
-      due.add({latest < 0 ? platform::now() : std::min(latest, platform::now()), *chunk});
+      due.add({latest < 0 ? platform::now() : std::min(latest, platform::now()), ended_threads, *chunk});
     }
   }
   // More may be due than the ring holds, and it must end up with the latest.
   std::ranges::sort(due, {}, &Due::latest);
   const int64_t horizon = ring_.horizon();
-  for (const auto& [latest, chunk] : due) {
-    if (!ring_.add(records_of(chunk), latest) && !std::exchange(said_too_large_, true)) {
+  for (const auto& [latest, ended_threads, chunk] : due) {
+    if (!ring_.add(records_of(chunk), latest, ended_threads * kBytesPerEndedThread) && !std::exchange(said_too_large_, true)) {
       definitions_.add(
           format::Notice{static_cast<uint64_t>(latest), "Some records were too large for so small a ring."});
     }

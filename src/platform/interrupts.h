@@ -100,12 +100,17 @@ class UserClocks {
   void reset();
 
   size_t capacity() const { return capacity_; }
+  bool can_fire_once() const { return can_fire_once_; }
 
   // Makes clock `index`, standing still. Returns 0 or the system's error number.
   int open(size_t index, ThreadId thread, Cookie cookie, int64_t first_ns) const;
-  void fire_once(size_t index) const;
+  void fire_once(size_t index) const;  // Only if can_fire_once().
   void repeat(size_t index, int64_t period_ns) const;
   void close(size_t index) const;
+
+  // False where interrupts queue up. A clock would then fill the queue of a thread that holds them off, and the system
+  // ends a process whose queue is full.
+  static bool can_repeat();
 
   // Whether the error means that no clock will ever open.
   static bool is_refusal(int error);
@@ -113,6 +118,7 @@ class UserClocks {
  private:
   size_t capacity_ = 0;
   int first_descriptor_ = 0;
+  bool can_fire_once_ = false;
 };
 
 }  // namespace strobo::platform

@@ -10,7 +10,8 @@ namespace strobo::recorder {
 
 void ClockPool::open(bool has_descriptors) {
   clocks_.reset();
-  core_.user_clocks_refused.store(!core_.settings.wants_user_clocks() || !has_descriptors || clocks_.capacity() == 0);
+  core_.user_clocks_refused.store(!core_.settings.wants_user_clocks() || !has_descriptors || clocks_.capacity() == 0 ||
+                                  !platform::UserClocks::can_repeat());
 }
 
 format::Source ClockPool::source() const {
@@ -42,8 +43,12 @@ void ClockPool::give(Thread& thread) {
     if (platform::UserClocks::is_refusal(error)) refuse(error);
     return;
   }
-  clocks_.fire_once(*index);
-  life.first_period_ends.store(platform::cpu_time(thread.last_id).value_or(0) + life.first_period);
+  if (clocks_.can_fire_once()) {
+    clocks_.fire_once(*index);
+    life.first_period_ends.store(platform::cpu_time(thread.last_id).value_or(0) + life.first_period);
+  } else {
+    clocks_.repeat(*index, core_.periods_of(thread).clock);
+  }
   life.user_clock = index;
   life.has_user_clock.store(true);
   holders_[*index] = &thread;

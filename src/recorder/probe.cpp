@@ -42,7 +42,7 @@ void Probe::open(bool has_descriptors) {
 
 // A clock fires once. The next is opened well ahead, since the first on a quiet machine takes milliseconds.
 void Probe::open_clock() {
-  has_clock_ = has_descriptors_ && core_.settings.wants_user_clocks() &&
+  has_clock_ = has_descriptors_ && core_.settings.wants_user_clocks() && clocks_.can_fire_once() &&
                clocks_.open(kFirstSpareClock + index_, thread_, kFirstProbeCookie + index_, kShortestClockPeriod) == 0;
 }
 

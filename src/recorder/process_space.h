@@ -28,9 +28,13 @@ class ProcessSpace final : public unwind::AddressSpace {
   // The walk could not be done properly, and its result must not be used.
   bool spoiled() const { return spoiled_; }
 
+  // How often the kernel was asked for a piece of the stack, which is most of the cost on a fiber with large frames.
+  size_t stack_copies() const { return stack_copies_; }
+
   size_t read(uint64_t address, void* out, size_t size) override { return platform::read_memory(address, out, size); }
 
   size_t read_stack(uint64_t address, void* out, size_t size) override {
+    ++stack_copies_;
     const size_t copied = platform::read_memory(address, out, size);
     if (still_thread_ == 0 || platform::cpu_time(still_thread_) == still_cpu_) return copied;
     spoiled_ = true;
@@ -56,6 +60,7 @@ class ProcessSpace final : public unwind::AddressSpace {
   const Output& output_;
   platform::ThreadId still_thread_ = 0;
   int64_t still_cpu_ = 0;
+  size_t stack_copies_ = 0;
   bool spoiled_ = false;
   uint8_t next_checked_ = 0;
   std::array<uint32_t, 16> checked_{};

@@ -62,9 +62,10 @@ unwind::WalkRequest request_for(platform::StackBounds stack, const platform::Int
 }
 
 // The clock also counts any time for which the handler was preempted, so the work done is a second bound.
-int64_t cost_of(const unwind::Walk& walk, int64_t elapsed) {
-  constexpr int64_t kFixed = 20'000, kPerStep = 100, kPerLookup = 20'000;
-  return std::min(elapsed, kFixed + static_cast<int64_t>(walk.steps * kPerStep + walk.table_lookups * kPerLookup));
+int64_t cost_of(const unwind::Walk& walk, size_t stack_copies, int64_t elapsed) {
+  constexpr int64_t kFixed = 20'000, kPerStep = 100, kPerLookup = 20'000, kPerCopy = 10'000;
+  const size_t work = walk.steps * kPerStep + walk.table_lookups * kPerLookup + stack_copies * kPerCopy;
+  return std::min(elapsed, kFixed + static_cast<int64_t>(work));
 }
 
 using Weights = std::array<int64_t, kSinks>;
@@ -151,7 +152,7 @@ void record_stack(Core& core, Thread& thread, const platform::Interrupt& interru
   }
   life.last_sample_at.store(now, kRelaxed);
 
-  const int64_t cost = cost_of(walk, platform::now() - began);
+  const int64_t cost = cost_of(walk, space.stack_copies(), platform::now() - began);
   core.output.count(sinks, &Sink::handler_ns, cost);
   life.cost_limit.charge(cost);
   // Whole periods that passed in here are Strobo's time, not the program's.

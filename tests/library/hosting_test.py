@@ -68,6 +68,12 @@ class Signals(HostTest):
             self.assertEqual(self.newly_handled(*steps), {chosen})
             self.assert_work("out")
 
+    def test_no_fast_clock_can_fill_the_queue_of_a_real_time_one(self) -> None:
+        self.lines_of(SHARED, f"choose={REAL_TIME}", "start", "work", "save=out")
+        info = self.info("out")
+        self.assertEqual(info["source"], "cputimer")
+        self.assertIn("real-time signal", str(info["notices"]))
+
     def test_the_choice_cannot_change_after_a_start(self) -> None:
         self.assertRegex(self.lines_of(SHARED, "start", f"choose={PROF}", status=1)[0], "^status 2: .*signal")
 

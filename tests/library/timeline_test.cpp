@@ -39,7 +39,7 @@ testing::AssertionResult is_exactly(double ns, Duration planted) { return is_bet
 
 TEST_F(Timeline, MarkersKeepTheirCategoryThreadAndTypedFields) {
   on_thread("loader", [] {
-    mark("fetch", {.category = "network",
+    STROBO_MARK_WITH("fetch", {.category = "network",
                    .fields = {{"status", -404},
                               {"ratio", 0.25},
                               {"url", "a \"quoted\" ü"},

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <thread>
 
+#include "platform/linux/kernel_version.h"
 #include "platform/linux/preload.h"
 #include "platform/memory.h"
 #include "platform/modules.h"
@@ -33,6 +34,15 @@ TEST(Memory, AReadStopsWhereMemoryEnds) {
   EXPECT_EQ(read_memory(reinterpret_cast<uint64_t>(pages) + kPageSize - 3, out.data(), out.size()), 3);
   EXPECT_EQ(out[2], 'z');
   EXPECT_EQ(read_memory(0, out.data(), out.size()), 0);
+}
+
+TEST(KernelVersion, KnowsThoseThatAClockCanHang) {
+  for (const char* release : {"6.16.8+deb14-amd64", "6.17.1-300.fc43.x86_64", "6.17.0-5-generic", "6.17-rc7"}) {
+    EXPECT_TRUE(hangs_when_a_clock_stops_itself(kernel_version(release))) << release;
+  }
+  for (const char* release : {"5.16.0", "6.1.170", "6.15.4-200.fc42.x86_64", "6.18.0", "7.3.0"}) {
+    EXPECT_FALSE(hangs_when_a_clock_stops_itself(kernel_version(release))) << release;
+  }
 }
 
 TEST(ThreadInspector, SeesWhereAParkedThreadWaits) {

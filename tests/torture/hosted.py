@@ -9,8 +9,10 @@ from pathlib import Path
 
 from tests.support.profilers import Command, Strobo
 
-# The programs leave this one alone, as a host must. Go leaves no other.
-SIGNAL = signal.SIGRTMIN
+# Each program leaves its signal alone, as a host must. Many use SIGURG themselves, gdb stops at most others, and Go
+# handles every one but this.
+SIGNALS = {"calls": signal.SIGURG, "resources": signal.SIGURG, "debugged": signal.SIGURG, "go": signal.SIGRTMIN}
+OTHERS_SIGNAL = signal.SIGPWR
 
 # These are not run. Each needs something of the agent's, and docs/library.md says what happens without it.
 OWN_SIGNAL_STACK = "samples run on a signal stack that is set after the thread was registered"
@@ -21,6 +23,8 @@ LEFT_OUT = {
     "signals.sigaltstack_freed_while_installed": OWN_SIGNAL_STACK,
     "signals.starts_with_default_handlers": SEES_SIGNAL_STACK,
     "signals.other_handlers_run_on_the_thread_stack": SEES_SIGNAL_STACK,
+    "calls.ignored_signals_wake_nobody": "only the agent knows at once that the program has begun to ignore a signal",
+    "calls.one_handler_ends_sigsuspend": "only the agent can tell that a sample came first, and call again",
     "processes.unshare_*": "it needs a single thread, and only the agent can end Strobo's in time",
     "signals.gdb_runs_the_program": "the program is a child of gdb's, and only the agent follows children",
 }
@@ -68,8 +72,8 @@ class Hosted(Strobo):
         return saved if saved.exists() else folder / "ring.strobo"
 
     def wrap(self, command: Command, folder: Path, rate: int, wall: bool = False) -> Command:
-        # gdb stops at a real-time signal.
-        chosen = signal.SIGURG if "debugged" in command.argv else SIGNAL
+        names = (Path(word).name for word in command.argv)
+        chosen = next((SIGNALS[name] for name in names if name in SIGNALS), OTHERS_SIGNAL)
         return command.preloading(
             self.host.name,  # LD_PRELOAD cannot hold a path with spaces.
             LD_LIBRARY_PATH=str(self.host.parent),

@@ -4,12 +4,14 @@
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
 #include <ucontext.h>
 #include <algorithm>
 #include <cerrno>
 #include <utility>
 
 #include "platform/clock.h"
+#include "platform/linux/kernel_version.h"
 #include "platform/linux/signals.h"
 #include "platform/linux/syscall.h"
 #include "platform/linux/task_clock.h"
@@ -198,6 +200,9 @@ int first_clock_descriptor() {
 void UserClocks::reset() {
   first_descriptor_ = first_clock_descriptor();
   capacity_ = std::clamp<int64_t>(descriptor_limit() - first_descriptor_, 0, kMaxClocks - kSpareClocks);
+  utsname system{};
+  can_fire_once_ = sys(SYS_uname, &system) == 0 &&
+                   !hangs_when_a_clock_stops_itself(kernel_version({system.release, sizeof system.release}));
 }
 
 int UserClocks::open(size_t index, ThreadId thread, Cookie cookie, int64_t first_ns) const {
@@ -224,6 +229,11 @@ void UserClocks::repeat(size_t index, int64_t period_ns) const {
 void UserClocks::fire_once(size_t index) const { sys(SYS_ioctl, first_descriptor_ + index, PERF_EVENT_IOC_REFRESH, 1); }
 
 void UserClocks::close(size_t index) const { sys(SYS_close, first_descriptor_ + index); }
+
+bool UserClocks::can_repeat() {
+  constexpr int kFirstRealTimeSignal = 32;
+  return sampling_signal() < kFirstRealTimeSignal;
+}
 
 bool UserClocks::is_refusal(int error) {
   return error == EPERM || error == EACCES || error == ENOSYS || error == ENOENT || error == EINVAL ||

@@ -14,8 +14,8 @@
 
 #include "platform/clock.h"
 #include "platform/launch.h"
+#include "platform/linux/kernel_version.h"
 #include "platform/linux/task_clock.h"
-#include "platform/text_buffer.h"
 #include "platform/thread_inspector.h"
 
 namespace strobo::platform {
@@ -54,9 +54,7 @@ Obstacle explain_refusal(int error) {
 Finding examine_kernel() {
   utsname system{};
   uname(&system);
-  std::string_view release = system.release;
-  const uint64_t major = leading_number(take_until(release, '.'));
-  const bool recent = std::pair(major, leading_number(release)) >= std::pair<uint64_t, uint64_t>(5, 10);
+  const bool recent = kernel_version(system.release) >= KernelVersion(5, 10);
   return {"System", std::string("Linux ") + system.release + ", glibc " + gnu_get_libc_version(),
           recent ? "" : "Before Linux 5.10 a CPU timer can cut a system call short. Use a newer kernel in production."};
 }

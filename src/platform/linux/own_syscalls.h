@@ -17,7 +17,7 @@ constexpr auto kOwnSyscalls = std::to_array<int>({
     SYS_prlimit64, SYS_process_vm_readv, SYS_read, SYS_readlinkat, SYS_recvmsg, SYS_rt_sigaction,
     SYS_rt_sigpending, SYS_rt_sigprocmask, SYS_rt_sigqueueinfo, SYS_rt_sigreturn, SYS_rt_sigtimedwait, SYS_rt_tgsigqueueinfo,
     SYS_sendto, SYS_set_robust_list, SYS_setsockopt, SYS_shmat, SYS_shmctl, SYS_shmdt, SYS_sigaltstack, SYS_socket,
-    SYS_tgkill, SYS_timer_create, SYS_timer_delete, SYS_timer_settime, SYS_unshare});
+    SYS_tgkill, SYS_timer_create, SYS_timer_delete, SYS_timer_settime, SYS_uname, SYS_unshare});
 // clang-format on
 
 // Strobo copes when one of the others is refused.

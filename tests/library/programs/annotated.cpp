@@ -12,6 +12,7 @@ void annotate(const std::string& text) {
   const strobo::Backtrace backtrace = strobo::Backtrace::take();
   strobo::mark("marker");
   strobo::mark("marker", {.fields = {{"text", text}}, .backtrace = &backtrace});
+  STROBO_MARK_WITH("marker", {.fields = {{"text", text}, {"size", text.size()}}});
   strobo::counter("counter", 1);
   span.finish({.with_stack = true});
   STROBO_LABEL("label", "category", text);

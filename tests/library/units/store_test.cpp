@@ -113,7 +113,7 @@ TEST(Store, ThreadsThatComeAndGoLeaveNoGrowth) {
   for (int round = 0; round < 200; ++round) {
     rig.run_threads(500);
     rig.drain();
-    ASSERT_LT(std::filesystem::file_size(rig.path), 4 * Ring::kSmallest);
+    ASSERT_LT(std::filesystem::file_size(rig.path), 5 * Ring::kSmallest / 2);
   }
   const profile::Recording recording = profile::parse_recording(test::read_file(rig.path));
   EXPECT_EQ(std::ranges::count(recording.threads, "lasting", &profile::Thread::name), 1);

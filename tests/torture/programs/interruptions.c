@@ -75,20 +75,26 @@ static void wait_in_epoll(void) {
   close(epoll);
 }
 
-CASE(ignored_signals_wake_nobody) {
-  signal(SIGHUP, SIG_IGN);
+static void receive_while_a_thread_waits(int number) {
   const pid_t parent = getpid();
   in_background(wait_in_epoll);
   CHECK(pipe(pipe_ends) == 0);
   const pid_t child = fork();
   if (child == 0) {
     CHECK(read_a_byte() == 1);
-    REPEAT_FOR_MS(300) CHECK(kill(parent, SIGHUP) == 0 && kill(parent, SIGWINCH) == 0 && usleep(200) == 0);
+    REPEAT_FOR_MS(300) CHECK(kill(parent, number) == 0 && usleep(200) == 0);
     _exit(0);
   }
   CHECK(write(pipe_ends[1], "", 1) == 1);
   REPEAT_FOR_MS(300) compute();
   CHECK(wait_for(child) == 0);
+}
+
+CASE(signals_ignored_by_default_wake_nobody) { receive_while_a_thread_waits(SIGWINCH); }
+
+CASE(ignored_signals_wake_nobody) {
+  signal(SIGHUP, SIG_IGN);
+  receive_while_a_thread_waits(SIGHUP);
 }
 
 static void check_mask_of_call(int number, siginfo_t* info, void* context) {
