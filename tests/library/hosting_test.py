@@ -120,6 +120,15 @@ class Endings(HostTest):
         self.lines_of(SHARED, "start", "work")
         self.assertEqual((self.errors, self.files()), ("", []))
 
+    def test_a_program_may_exit_from_a_handler_that_interrupted_a_marker(self) -> None:
+        for _ in range(5):
+            self.lines_of(SHARED, "exit_from_handler", STROBO_OUTPUT="out", STROBO_RING="256KB")
+            self.assertFalse(self.info("out")["file"]["cut"])
+
+    def test_the_programs_fork_handlers_may_call_the_library(self) -> None:
+        self.lines_of(SHARED, "atfork", "start", "fork", "start", "work", "save=out")
+        self.assert_work("out")
+
     def test_a_forked_child_starts_afresh_and_leaves_the_ring_file_alone(self) -> None:
         child = self.lines_of(SHARED, "start", "work", "fork", "start", "work", "save=out", "pid")
         self.assert_annotated_work("out")

@@ -283,6 +283,39 @@ TEST(Profiler, EightRunAtOnceWithTheirOwnIntervalsAndThreadsButNotANinth) {
   EXPECT_TRUE(fails_with(Profiler().start(), STROBO_LIMIT, "profilers"));
 }
 
+// Each change of another profiler makes a thread's sampling start anew, which must neither lose time nor add any.
+TEST(Profiler, KeepsItsTotalWhileAnotherComesAndGoes) {
+  Profiler steady({.interval = 5ms, .mode = Mode::kCpu, .threads = {"main"}});
+  Profiler fitful({.interval = 200us, .mode = Mode::kCpu, .ring_bytes = kSmallestRing});
+  ASSERT_OK(steady.start());
+  const Duration before = thread_cpu_time();
+  for (int round = 0; round < 100; ++round) {
+    ASSERT_OK(fitful.start());
+    first_work(2ms);
+    ASSERT_OK(fitful.stop());
+    first_work(2ms);
+  }
+  const Duration measured = thread_cpu_time() - before;
+  ASSERT_OK(steady.stop());
+  EXPECT_TRUE(is_about(Saved(steady).report().number("/total"), measured));
+}
+
+TEST(Profiler, KeepsItsTotalOverRunsShorterThanItsInterval) {
+  Profiler profiler({.interval = 5ms, .mode = Mode::kCpu, .threads = {"main"}});
+  ASSERT_OK(profiler.start());
+  Duration measured{};
+  for (int round = 0; round < 200; ++round) {
+    measured += first_work(2ms);
+    ASSERT_OK(profiler.pause());
+    second_work(1ms);
+    ASSERT_OK(profiler.resume());
+  }
+  ASSERT_OK(profiler.stop());
+  const Saved saved(profiler);
+  EXPECT_TRUE(is_about(saved.report().number("/total"), measured));
+  EXPECT_THAT(saved.works(), ElementsAre("first_work"));
+}
+
 // What the process holds. Strobo's threads have descriptors of their own, so every thread's are counted.
 std::map<std::string, int64_t> holdings() {
   namespace fs = std::filesystem;

@@ -27,10 +27,17 @@ bool is_kernel_frame(ucontext_t* context, void* return_address) {
   return *reinterpret_cast<void**>(frame_of(context)) == return_address;
 }
 
+// A new thread has its creator's marker a moment before it learns what that means. It looks for held signals then.
+bool may_have_inherited_a_block(SignalMask saved) {
+  return (saved & kMarkerBit) != 0 && this_thread.marker_meaning == 0 && this_thread.recorded == nullptr &&
+         starting_threads.load() != 0;
+}
+
 // Where the signal is really blocked in the saved mask, it came in under the mask of a call such as ppoll.
 bool blocks_sampling_signal(const ucontext_t& context) {
   const SignalMask saved = bits_of(context.uc_sigmask);
-  return (saved & kSamplingSignalBit) == 0 && program_blocks_sampling_signal(saved);
+  return (saved & kSamplingSignalBit) == 0 &&
+         (program_blocks_sampling_signal(saved) || may_have_inherited_a_block(saved));
 }
 
 bool ended_call_under_own_mask(const ucontext_t& context) {

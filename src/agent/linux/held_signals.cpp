@@ -79,7 +79,7 @@ Mailbox* mailbox_of(platform::ThreadId thread) {
   if (thread == platform::own_thread_id()) return this_thread.mailbox;
   const std::atomic<uint32_t> never{0};
   for (const int64_t deadline = platform::now() + 100 * platform::kMillisecond; thread != 0;) {
-    const bool may_come = threads_are_starting() && platform::now() < deadline;
+    const bool may_come = starting_threads.load() != 0 && platform::now() < deadline;
     for (Mailbox& mailbox : mailboxes()) {
       if (mailbox.owner.load() == thread) return &mailbox;
     }

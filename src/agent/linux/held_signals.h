@@ -14,6 +14,9 @@ namespace strobo::agent {
 // Set for good, before the first signal is held. Until then a sample has nothing to look for.
 inline constinit std::atomic<bool> program_uses_sampling_signal{false};
 
+// Threads that have been created and have no mailbox yet. Each opens its mailbox before it stops counting.
+inline constinit std::atomic<uint32_t> starting_threads{0};
+
 // For a thread that is recorded, with every signal blocked.
 void open_mailbox(bool blocks);
 void close_mailbox();

@@ -29,8 +29,7 @@ constinit std::array<Start, 8192> starts{};
 
 pthread_key_t end_key;
 
-// Counts that order nothing else, except that a thread opens its mailbox before it stops counting as starting.
-std::atomic<uint32_t> starting_threads{0};
+// It orders nothing else.
 std::atomic<uint32_t> living_threads{0};
 
 // A copy of the library uses this recorder, so threads are wanted even once the session is over.
@@ -69,13 +68,16 @@ void end(void* round) {
   }
   // The last thread goes on to run the process's exit handlers.
   if (this_thread.recorded == nullptr || !is_in_charge() || living_threads.fetch_sub(1) == 1) return;
-  const platform::BlockAllSignals blocked;
+  SignalMask mask = platform::change_signal_mask(SIG_SETMASK, ~SignalMask{0});
+  // A sample may still be on its way, and the program's signal stack may be too small for it, or freed by now.
+  if (this_thread.program_stack.ss_size != 0) mask |= kSamplingSignalBit;
   close_mailbox();
   recorder::end_thread(*this_thread.recorded);
   this_thread.recorded = nullptr;
   this_thread.has_ended = true;
   this_thread.interrupt_stack = {};
   restore_program_stack();
+  platform::change_signal_mask(SIG_SETMASK, mask);
 }
 
 // The C library keeps a thread's control block at the top of its stack, within a page or two of the end.
@@ -154,8 +156,6 @@ recorder::Thread* own_recorded_thread() {
   }
   return this_thread.recorded;
 }
-
-bool threads_are_starting() { return starting_threads.load() != 0; }
 
 // A thread's CPU clock is named after its id.
 platform::ThreadId id_of(pthread_t thread) {

@@ -1,5 +1,5 @@
 // Brings each thread to the recorder before the program's own code runs on it, and takes it away afterwards.
-// Only the last two functions are SIGNAL-SAFE.
+// Only id_of is SIGNAL-SAFE.
 #pragma once
 
 #include <pthread.h>
@@ -19,9 +19,6 @@ SignalMask begin_only_thread(SignalMask mask, int64_t held_since);
 
 // For a thread that the C library has made, before it runs the program's code.
 void begin_library_thread();
-
-// Whether a thread has been created that has not yet come to the recorder.
-bool threads_are_starting();
 
 // 0 if the thread has ended.
 platform::ThreadId id_of(pthread_t thread);

@@ -85,6 +85,22 @@ static void fork_and_wait(const char* unused) {
   if (fork() != 0) exit(wait(&status) < 0 || status != 0);
 }
 
+static void annotate_briefly(void) {
+  strobo_thread_register(NULL, NULL);
+  STROBO_MARK("fork");
+}
+
+static void annotate_in_fork_handlers(const char* unused) {
+  pthread_atfork(annotate_briefly, annotate_briefly, annotate_briefly);
+}
+
+static void leave(int number) { exit(0); }
+
+static void exit_from_handler_while_marking(const char* unused) {
+  signal(SIGALRM, leave);
+  for (ualarm(20000, 0);;) STROBO_MARK("until the end");
+}
+
 static void run_shell(const char* command) {
   if (system(command) != 0) abort();
 }
@@ -174,6 +190,8 @@ static const struct {
     {"flood", flood},
     {"kill", send_to_self},
     {"fork", fork_and_wait},
+    {"atfork", annotate_in_fork_handlers},
+    {"exit_from_handler", exit_from_handler_while_marking},
     {"system", run_shell},
     {"chdir", change_folder},
     {"handle", handle},

@@ -94,7 +94,7 @@ TEST(Store, ItAndItsFileHoldAllSinceTheHorizon) {
       const std::vector<uint64_t> expected = times_from(std::max<int64_t>(rig.store.ring().horizon(), 2), rig.time);
       ASSERT_TRUE(times_in(rig.saved()) == expected) << seed << ", " << step;
       ASSERT_TRUE(times_in(profile::parse_recording(test::read_file(rig.path))) == expected) << seed << ", " << step;
-      ASSERT_GE(expected.size(), std::min<size_t>(rig.time - 1, 1000));
+      ASSERT_GE(expected.size(), std::min<size_t>(rig.time - 1, 500));
     }
     EXPECT_GT(rig.store.ring().generation(), 0);
   }

@@ -15,7 +15,7 @@ static void block_everything(void) {
 
 static void print_signal_state(void) {
   printf("signals:");
-  for (int number = 1; number < 32; ++number) {
+  for (int number = 1; number < SIGPWR; ++number) {  // A host of the library spares that one.
     struct sigaction action;
     CHECK(sigaction(number, NULL, &action) == 0);
     const char* handler = action.sa_handler == SIG_DFL ? "" : action.sa_handler == SIG_IGN ? " ignored" : " handled";

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
@@ -264,6 +265,31 @@ SIGNAL_CASE(taken_by_sigwait_in_another_thread) {
     spin_us(rand() % 300);
     CHECK(kill(getpid(), number) == 0);
     join(thread);
+  }
+  CHECK(received == 0);
+}
+
+static uint64_t swap_mask_directly(uint64_t mask) {
+  uint64_t before = 0;
+  long result = SYS_rt_sigprocmask;
+  register size_t size __asm__("r10") = sizeof mask;
+  __asm__ volatile("syscall"
+                   : "+a"(result)
+                   : "D"(SIG_SETMASK), "S"(&mask), "d"(&before), "r"(size)
+                   : "rcx", "r11", "memory");
+  CHECK(result == 0);
+  return before;
+}
+
+// With every signal really blocked in this thread, the new one meets it in its first instructions.
+SIGNAL_CASE(blocked_in_a_thread_that_is_just_starting) {
+  change_mask(SIG_BLOCK, number);
+  for (int round = 0; round < 50; ++round) {
+    const pthread_t thread = start_thread_with(wait_for_signal, (void*)(intptr_t)number);
+    const uint64_t before = swap_mask_directly(UINT64_MAX);
+    CHECK(kill(getpid(), number) == 0);
+    join(thread);
+    swap_mask_directly(before);
   }
   CHECK(received == 0);
 }

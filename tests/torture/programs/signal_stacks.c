@@ -55,7 +55,11 @@ static void* free_signal_stack(void* disable) {
 }
 
 CASE(sigaltstack_disabled_and_freed) { join(start_thread_with(free_signal_stack, "disable")); }
-CASE(sigaltstack_freed_while_installed) { join(start_thread_with(free_signal_stack, NULL)); }
+
+// Many times, for the sake of a sample that comes as the thread ends.
+CASE(sigaltstack_freed_while_installed) {
+  for (int round = 0; round < 12; ++round) join(start_thread_with(free_signal_stack, NULL));
+}
 
 static void check_on_own_stack(int number, siginfo_t* info, void* context) {
   stack_t seen;
