@@ -4,6 +4,7 @@
 #ifndef STROBO_INLINE_H
 #define STROBO_INLINE_H
 
+/* NOLINTBEGIN(modernize-*,readability-identifier-naming,bugprone-dynamic-static-initializers): this is C. */
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -136,6 +137,7 @@ STROBO_INLINE void strobo_inline_end_span(strobo_scope* scope) {
 #ifdef __cplusplus
 }
 #endif
+/* NOLINTEND(modernize-*,readability-identifier-naming,bugprone-dynamic-static-initializers) */
 
 #define STROBO_JOIN_NOW(a, b) a##b
 #define STROBO_JOIN(a, b) STROBO_JOIN_NOW(a, b)

@@ -12,6 +12,7 @@
 #include <stdint.h>
 #include <string.h>
 
+/* NOLINTBEGIN(modernize-*,readability-identifier-naming,bugprone-dynamic-static-initializers): this is C. */
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -363,6 +364,7 @@ STROBO_API void strobo_bursts_free(const strobo_burst* bursts);
 #ifdef __cplusplus
 }
 #endif
+/* NOLINTEND(modernize-*,readability-identifier-naming,bugprone-dynamic-static-initializers) */
 
 #include <strobo/inline.h>
 

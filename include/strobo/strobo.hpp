@@ -127,8 +127,8 @@ struct Config {
 };
 
 inline Status configure(const Config& config) {
-  const int always = config.always_annotate.value_or(true) ? 1 : -1;
-  const strobo_config raw = {sizeof raw, config.signal, config.always_annotate ? always : 0};
+  strobo_config raw = {sizeof raw, config.signal, 0};
+  if (config.always_annotate) raw.always_annotate = *config.always_annotate ? 1 : -1;
   return Status::of(strobo_configure, &raw);
 }
 
@@ -591,5 +591,5 @@ class Sampler {
 #ifndef STROBO_DISABLE
 #define STROBO_MARK_WITH(name, ...) (strobo_is_active() ? ::strobo::mark(name, __VA_ARGS__) : (void)0)
 #else
-#define STROBO_MARK_WITH(name, ...) ((void)sizeof(::strobo::mark(name, __VA_ARGS__), 0))
+#define STROBO_MARK_WITH(name, ...) ((void) noexcept(::strobo::mark(name, __VA_ARGS__)))
 #endif

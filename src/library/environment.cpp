@@ -46,7 +46,7 @@ std::optional<int64_t> parse_quantity(std::string_view text, std::initializer_li
     while (has_digit && !spellings.empty()) {
       const double value = digits * scale / std::max(divisor, 1.0);
       if (is_spelt(trimmed(text), platform::take_until(spellings, ',')) && value < 0x1p62)
-        return static_cast<int64_t>(value + 0.5);
+        return static_cast<int64_t>(value + 0.5);  // NOLINT(bugprone-incorrect-roundings): positive, and no libm.
     }
   }
   return std::nullopt;
@@ -64,7 +64,7 @@ strobo_status read_path(const char* name, Path& path, Error error) {
   platform::TextBuffer text(expanded);
   for (std::string_view rest = variable(name); !rest.empty();) {
     const bool is_pid = rest.starts_with("%p");
-    is_pid ? text.add(platform::process_id()) : text.add({rest.data(), 1});
+    is_pid ? text.add(platform::process_id()) : text.add({rest.begin(), rest.begin() + 1});
     rest.remove_prefix(is_pid ? 2 : 1);
   }
   const bool fits = text.view().empty() || platform::make_absolute(expanded.data(), path);

@@ -116,7 +116,8 @@ void Store::drain(ChunkPool& pool, uint32_t process, int64_t opened_before, bool
   std::ranges::sort(due, {}, &Due::latest);
   const int64_t horizon = ring_.horizon();
   for (const auto& [latest, ended_threads, chunk] : due) {
-    if (!ring_.add(records_of(chunk), latest, ended_threads * kBytesPerEndedThread) && !std::exchange(said_too_large_, true)) {
+    if (!ring_.add(records_of(chunk), latest, ended_threads * kBytesPerEndedThread) &&
+        !std::exchange(said_too_large_, true)) {
       definitions_.add(
           format::Notice{static_cast<uint64_t>(latest), "Some records were too large for so small a ring."});
     }

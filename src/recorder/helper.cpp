@@ -90,7 +90,8 @@ void Helper::open_sink(size_t index, ChunkPool& pool, uint32_t process, const Se
   core_.modules.replay(core_.output, sink_bit(index));
   note_blindness();
   if (!platform::UserClocks::can_repeat()) {
-    core_.output.notice(Topic::kClocks, "With a real-time signal, running threads are sampled at the kernel's tick rate.",
+    core_.output.notice(Topic::kClocks,
+                        "With a real-time signal, running threads are sampled at the kernel's tick rate.",
                         core_.output.sampling(sink_bit(index)));
   }
   core_.signal_lost.store(false);

@@ -113,7 +113,8 @@ class SignalSafety(unittest.TestCase):
         needed = set(re.findall(r"Shared library: \[(.+)\]", dynamic))
         self.assertLessEqual(needed, {"libc.so.6", "ld-linux-x86-64.so.2"})
         self.assertIn("BIND_NOW", dynamic)
-        self.assertNotRegex(output_of("nm", "-D", "--defined-only", os.environ["AGENT"]), r" (_Z|mem|strobo(?!_agent_table))")
+        exported = output_of("nm", "-D", "--defined-only", os.environ["AGENT"])
+        self.assertNotRegex(exported, r" (_Z|mem|strobo(?!_agent_table))")
 
     def test_no_variable_needs_a_constructor(self) -> None:
         """One could run after the agent has started, and would touch every page of a large array."""

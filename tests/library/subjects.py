@@ -31,6 +31,8 @@ class HostTest(unittest.TestCase):
 
     def lines_of(self, *argv: str | Path, status: int = 0, **variables: str) -> list[str]:
         """The output of a program that must end with this status. Its standard error is left in `errors`."""
+        if "fork" in argv:  # A child cannot free what the parent's other threads may have been changing.
+            variables["LSAN_OPTIONS"] = "detect_leaks=0"
         outcome = run(Command(argv, variables), self.folder, DEADLINE_S)
         self.assertEqual(outcome.status, status, outcome.out + outcome.err)
         self.errors = outcome.err

@@ -40,13 +40,13 @@ testing::AssertionResult is_exactly(double ns, Duration planted) { return is_bet
 TEST_F(Timeline, MarkersKeepTheirCategoryThreadAndTypedFields) {
   on_thread("loader", [] {
     STROBO_MARK_WITH("fetch", {.category = "network",
-                   .fields = {{"status", -404},
-                              {"ratio", 0.25},
-                              {"url", "a \"quoted\" ü"},
-                              {"cached", true},
-                              {"wait", Duration(7ms)},
-                              {"size", Bytes{int64_t{1} << 40}},
-                              {"long", std::string(5000, 'x')}}});
+                               .fields = {{"status", -404},
+                                          {"ratio", 0.25},
+                                          {"url", "a \"quoted\" ü"},
+                                          {"cached", true},
+                                          {"wait", Duration(7ms)},
+                                          {"size", Bytes{int64_t{1} << 40}},
+                                          {"long", std::string(5000, 'x')}}});
   });
   const Json json = report({"--markers"});
   ASSERT_EQ(json.size("/markers"), 1U);

@@ -79,7 +79,8 @@ const char* trusted_variable(const char* name) { return secure_getenv(name); }
 void* find_exported(const char* name) {
   if (&dlsym == nullptr) return nullptr;
   void* found = dlsym(RTLD_DEFAULT, name);
-  if (found == nullptr) dlsym(RTLD_DEFAULT, "dlsym");  // Success clears what the program's `dlerror` would find.
+  // Success clears what the program's `dlerror` would find.
+  if (found == nullptr) dlsym(RTLD_DEFAULT, "dlsym");  // NOLINT(bugprone-unused-return-value)
   return found;
 }
 

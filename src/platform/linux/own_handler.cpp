@@ -71,6 +71,7 @@ bool can_carry_interrupts(int signal) {
 
 int signal_named(std::string_view name) {
   const auto take = [&](std::string_view word) {
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): both are as long as that.
     const bool found = name.size() >= word.size() && strncasecmp(name.data(), word.data(), word.size()) == 0;
     name.remove_prefix(found ? word.size() : 0);
     return found;

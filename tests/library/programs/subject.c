@@ -94,7 +94,7 @@ static void annotate_in_fork_handlers(const char* unused) {
   pthread_atfork(annotate_briefly, annotate_briefly, annotate_briefly);
 }
 
-static void leave(int number) { exit(0); }
+static void leave(int number) { exit(0); }  // NOLINT(bugprone-signal-handler): programs do it all the same.
 
 static void exit_from_handler_while_marking(const char* unused) {
   signal(SIGALRM, leave);

@@ -53,9 +53,7 @@ TEST(SaveRequests, AreTakenOneAtATimeAndNoSoonerThanTheGap) {
 }
 
 TEST(Variables, TakeQuantitiesAsPeopleTypeThem) {
-  for (const char* text : {"500us", "500 \xc2\xb5s", "0.5ms", " .5 MS\r\n", "0.0005s",
-                           "\xef\xbb\xbf"
-                           "500000ns"}) {
+  for (const char* text : {"500us", "500 \xc2\xb5s", "0.5ms", " .5 MS\r\n", "0.0005s", "\ufeff500000ns"}) {
     EXPECT_EQ(parse_duration(text), 500'000) << text;
   }
   for (const char* text : {"", "5", "ms", "-1ms", "0,5ms", "1.2.3s", "5 parsecs", "99999999999999999999s"}) {
