@@ -32,7 +32,7 @@ recorder::ChunkWriter& writer_to(Annotations& annotations, size_t sink) {
 void count_dropped(SinkMask sinks) { core->output.count(sinks, &recorder::Sink::dropped_markers); }
 
 template <typename Record>
-void write_to_all(strobo_scope_stack& stack, SinkMask sinks, const Record& record) {
+__attribute__((flatten)) void write_to_all(strobo_scope_stack& stack, SinkMask sinks, const Record& record) {
   const Marking marking(stack);
   for (const size_t index : Sinks(sinks)) {
     if (!marking || !writer_to(Annotations::of(stack), index).write(record)) count_dropped(recorder::sink_bit(index));
@@ -95,6 +95,19 @@ __attribute__((noinline)) void write_with_details(strobo_scope_stack& stack, Sin
 }
 
 bool is_usable(const strobo_marker_details* details) { return details != nullptr && details->size >= sizeof *details; }
+
+// Apart from mark(), so that a plain marker does not pay for setting up a whole one.
+__attribute__((noinline)) void mark_with_details(strobo_scope_stack& stack, SinkMask sinks, strobo_text name,
+                                                 const strobo_marker_details& details, uintptr_t caller) {
+  Annotations& annotations = Annotations::of(stack);
+  const int64_t end = details.end_ns > 0 ? details.end_ns : annotations.clock.now();
+  format::Marker marker{.time = static_cast<uint64_t>(end), .thread = life_of(annotations).key, .name = view_of(name)};
+  if (details.start_ns > 0) {
+    marker.role = MarkerRole::kSpan;
+    marker.duration_ns = std::max<int64_t>(end - details.start_ns, 0);
+  }
+  write_with_details(stack, sinks, marker, details, caller);
+}
 
 void push(strobo_scope_stack& stack, uint64_t kind, strobo_text name, std::array<uint64_t, 3> words,
           uint64_t poster = 0) {
@@ -161,23 +174,15 @@ void end_span(strobo_scope_stack* stack, uint32_t offset, const strobo_marker_de
                      : write_marker(*stack, sinks, marker);
 }
 
-void mark(strobo_scope_stack* stack, strobo_text name, const strobo_marker_details* details, uintptr_t caller) {
+__attribute__((flatten)) void mark(strobo_scope_stack* stack, strobo_text name, const strobo_marker_details* details,
+                                   uintptr_t caller) {
   Annotations& annotations = Annotations::of(*stack);
   const SinkMask sinks = sinks_of(annotations);
   if (sinks == 0) return;
-  const bool has_details = is_usable(details);
-  const int64_t end = has_details && details->end_ns > 0 ? details->end_ns : annotations.clock.now();
-  const uint32_t key = life_of(annotations).key;
-  if (!has_details) {
-    return write_to_all(*stack, sinks,
-                        format::BriefMarker{static_cast<uint64_t>(end), key, MarkerRole::kInstant, 0, view_of(name)});
-  }
-  format::Marker marker{.time = static_cast<uint64_t>(end), .thread = key, .name = view_of(name)};
-  if (details->start_ns > 0) {
-    marker.role = MarkerRole::kSpan;
-    marker.duration_ns = std::max<int64_t>(end - details->start_ns, 0);
-  }
-  write_with_details(*stack, sinks, marker, *details, caller);
+  if (is_usable(details)) return mark_with_details(*stack, sinks, name, *details, caller);
+  const auto now = static_cast<uint64_t>(annotations.clock.now());
+  write_to_all(*stack, sinks,
+               format::BriefMarker{now, life_of(annotations).key, MarkerRole::kInstant, 0, view_of(name)});
 }
 
 void set_counter(strobo_scope_stack* stack, strobo_text name, double value) {

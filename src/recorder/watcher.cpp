@@ -2,6 +2,7 @@
 #include "recorder/watcher.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "platform/clock.h"
 #include "recorder/outside_walk.h"
@@ -122,7 +123,8 @@ Watcher::Watcher(Core& core, platform::ThreadInspector& inspector, Outlets& outl
 
 void Watcher::begin(Thread& thread, const WaitLedger::Reading& start) {
   if (core_.output.watching(thread.life.sinks.load()) == 0) return;
-  thread.life.waits.emplace(start, inspector_.time_runnable(thread.last_id));
+  // A short thread has often ended by now, and asking after it costs more than all its other accounts.
+  thread.life.waits.emplace(start, thread.id.load() != 0 ? inspector_.time_runnable(thread.last_id) : std::nullopt);
 }
 
 bool Watcher::look(Thread& thread) {
@@ -148,7 +150,10 @@ int64_t Watcher::check(Roster& roster) {
     next_check = sleeps_on ? began + sleeper_pause : 0;
     has_only_slept &= sleeps_on;
   }
-  return platform::now() + next_pause(eventful, platform::own_cpu_time() - cpu_before);
+  const int64_t cpu = platform::own_cpu_time();
+  // Each round also wakes the helper and has it take on new threads, which can cost more than the round itself.
+  const int64_t all_cost = std::min(cpu - std::exchange(cpu_after_check_, cpu), kLongestPause / kPausePerCost);
+  return platform::now() + next_pause(eventful, std::max(cpu - cpu_before, all_cost));
 }
 
 int64_t Watcher::next_pause(bool eventful, int64_t cost) {

@@ -39,6 +39,7 @@ class Watcher {
   Outlets& outlets_;
   unwind::Walker walker_;
   uint32_t quiet_rounds_ = 0;
+  int64_t cpu_after_check_ = 0;
   uint64_t jitter_;
   ScopeBuffer scopes_, reduced_scopes_;  // Left untouched until used.
 };
