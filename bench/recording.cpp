@@ -1,7 +1,7 @@
 // What a running profiler costs and reaches. Each case prints its figures on one line.
 //
 //   recording requests FILE     the median and the longest microseconds that a save request took
-//   recording wakeups           the same for waking a thread through a pipe, the least that a request must do
+//   recording wakeups           the same for waking a thread through a pipe, which a request avoids
 //   recording sleepers [FILE]   percent of a core that a process of 1,000 sleeping threads uses; with FILE, profiled
 //   recording states FILE       the seconds for which states were sampled every 100 us, and percent of a core for it
 //   recording ticks             the same for a thread that only sleeps to that schedule, and how often it woke

@@ -88,9 +88,8 @@ strobo_status Profiler::save_to_memory(Error error, void** bytes, size_t* size, 
 strobo_status Profiler::request_save(Error error, const strobo_save_request* request) {
   if (const strobo_status status = error.check_size(request, "strobo_save_request")) return status;
   if (forks_.has_forked()) return error.fail(STROBO_WRONG_STATE, "The profiler is not running in this process.");
-  const strobo_status status = request_.make(*request, platform::now(), options_.save_gap_ns, error);
-  if (status == STROBO_OK) pool_.load()->doorbell().ring();
-  return status;
+  // The keeper finds it on its next round. Woken now, it could take the caller's core for the whole of the save.
+  return request_.make(*request, platform::now(), options_.save_gap_ns, error);
 }
 
 strobo_status Profiler::gather(Error error, const strobo_gather_request* request) {
