@@ -14,7 +14,7 @@ enum { STROBO_SCOPE_LABEL = 1, STROBO_SCOPE_TAG = 2, STROBO_SCOPE_BYTES = 16384,
 /* Its texts follow it, and then padding to a multiple of 8. */
 typedef struct __attribute__((may_alias)) strobo_scope_entry {
   uint64_t shape;    /* From the lowest byte: its kind, and the sizes of its three texts. */
-  uint64_t words[3]; /* For a label: its owner, the stack pointer, and the program counter. */
+  uint64_t words[3]; /* For a label: the address of its strobo_scope, the stack pointer, and the program counter. */
 } strobo_scope_entry;
 
 /* One for each thread, which alone writes it. Its signal handler reads it, and so does another thread while this one
@@ -51,7 +51,7 @@ STROBO_INLINE size_t strobo_inline_copy(char* to, strobo_text text) {
     return size;
   }
   __asm__("" : "+r"(from)); /* Or the compiler warns of the branches that a short array never takes. */
-  if (size - 8 <= 8) {      /* Loads that follow no store are quicker on some processors. */
+  if (size - 8 <= 8) {
     uint64_t head = 0, tail = 0;
     memcpy(&head, from, 8);
     memcpy(&tail, from + size - 8, 8);
@@ -99,10 +99,9 @@ STROBO_INLINE void strobo_inline_publish(uint32_t* word, uint32_t value) {
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
-/* `sp` and `pc` are 0 for those of the place where this is inlined. `owner` is the scope's address, or 0 if the scope
- * is a variable of that place, which the compiler can then keep in registers. */
+/* `sp` and `pc` are 0 for those of the place where this is inlined. */
 STROBO_INLINE void strobo_inline_label(strobo_scope* scope, strobo_text name, strobo_text category, strobo_text text,
-                                       uintptr_t owner, uintptr_t sp, uintptr_t pc) {
+                                       uintptr_t sp, uintptr_t pc) {
   uint32_t top = 0;
   strobo_scope_stack* stack = strobo_inline_open(scope);
   strobo_scope_entry* entry = stack ? strobo_inline_push(stack, STROBO_SCOPE_LABEL, name, category, text, &top) : NULL;
@@ -111,7 +110,7 @@ STROBO_INLINE void strobo_inline_label(strobo_scope* scope, strobo_text name, st
   if (sp == 0)
     __asm__ volatile("{lea -1(%%rip), %1|lea %1, [rip - 1]}\n{mov %%rsp, %0|mov %0, rsp}" : "=r"(sp), "=r"(pc));
 #endif
-  entry->words[0] = owner;
+  entry->words[0] = (uintptr_t)scope;
   entry->words[1] = sp;
   entry->words[2] = pc;
   strobo_inline_publish(&stack->top, top);
@@ -172,7 +171,7 @@ STROBO_INLINE auto strobo_inline_text(const Text& text) -> decltype(text.data(),
 /* STROBO_LABEL(name), STROBO_LABEL(name, category) or STROBO_LABEL(name, category, text) */
 #define STROBO_LABEL(...)                                                                                              \
   STROBO_SCOPED(STROBO_UNIQUE, strobo_inline_end, strobo_inline_label, STROBO_FIRST_THREE(__VA_ARGS__, "", "", ""), 0, \
-                0, 0)
+                0)
 #define STROBO_TAG(key, value) \
   STROBO_SCOPED(STROBO_UNIQUE, strobo_inline_end, strobo_inline_tag, STROBO_TEXT(key), STROBO_TEXT(value))
 #define STROBO_STATE(state) STROBO_SCOPED(STROBO_UNIQUE, strobo_inline_end, strobo_inline_state, state)

@@ -169,9 +169,7 @@ class Label : detail::Scoped {
  public:
   template <detail::IsText Name, detail::IsText Category = std::string_view, detail::IsText Text = std::string_view>
   [[gnu::always_inline]] explicit Label(const Name& name, const Category& category = {}, const Text& text = {}) {
-    if (STROBO_IS_ACTIVE) {
-      strobo_inline_label(scope(), STROBO_FIRST_THREE(name, category, text, ), reinterpret_cast<uintptr_t>(this), 0, 0);
-    }
+    if (STROBO_IS_ACTIVE) strobo_inline_label(scope(), STROBO_FIRST_THREE(name, category, text, ), 0, 0);
   }
   [[gnu::always_inline]] ~Label() { end(); }
 };

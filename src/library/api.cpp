@@ -157,8 +157,7 @@ strobo_scope_stack* strobo_find_own_scopes() { return table().find_own_scopes(&s
 void strobo_label_begin(strobo_scope* scope, strobo_text name, strobo_text category, strobo_text text) {
   const uintptr_t sp = CALLER + platform::kStackBytesOfThreeTexts;
   const auto call = reinterpret_cast<uintptr_t>(__builtin_return_address(0)) - 1;
-  const auto owner = reinterpret_cast<uintptr_t>(scope);
-  if (clear(scope)) strobo_inline_label(scope, checked(name), checked(category), checked(text), owner, sp, call);
+  if (clear(scope)) strobo_inline_label(scope, checked(name), checked(category), checked(text), sp, call);
 }
 
 void strobo_tag_begin(strobo_scope* scope, strobo_text key, strobo_text value) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <utility>
@@ -118,19 +119,37 @@ class CpuLedger {
   int64_t excess_ = 0;
 };
 
-// Keeps the handler to a quarter of a thread's time, after a burst that lets cold caches fill.
+// Keeps the handler to a quarter of a thread's time, after a burst that lets cold caches fill. Shallow stacks have an
+// account of their own, so that one costly walk does not blind the cheap ones after it.
+// The handler alone uses it, except that the helper may take what was skipped.
 class CostLimit {
  public:
-  // Whether a sample that stands for `weight_ns` may be taken.
-  bool allows(int64_t weight_ns) {
-    spent_ = std::max<int64_t>(spent_ - weight_ns / 4, 0);
-    return spent_ <= kBurst;
+  enum Depth : uint8_t { kShallow, kDeep };
+
+  // Whether a sample that stands for `weight_ns` may be taken. If not, that time waits for the next of its depth.
+  bool allows(Depth depth, int64_t weight_ns) {
+    int64_t earned = weight_ns / 4;
+    for (const Depth account : {depth, depth == kDeep ? kShallow : kDeep}) {
+      const int64_t repaid = std::min(spent_[account], earned);
+      spent_[account] -= repaid;
+      earned -= repaid;
+    }
+    if (spent_[depth] <= kBurst) return true;
+    skipped_[depth].fetch_add(weight_ns, std::memory_order_relaxed);
+    return false;
   }
-  void charge(int64_t cost_ns) { spent_ += cost_ns; }
+  void charge(Depth depth, int64_t cost_ns) { spent_[depth] += cost_ns; }
+
+  int64_t take_skipped(Depth depth) {
+    std::atomic<int64_t>& skipped = skipped_[depth];
+    return skipped.load(std::memory_order_relaxed) != 0 ? skipped.exchange(0, std::memory_order_relaxed) : 0;
+  }
+  int64_t take_all_skipped() { return take_skipped(kShallow) + take_skipped(kDeep); }
 
  private:
   static constexpr int64_t kBurst = 1'000'000;
-  int64_t spent_ = 0;
+  std::array<int64_t, 2> spent_{};
+  std::array<std::atomic<int64_t>, 2> skipped_{};
 };
 
 }  // namespace strobo::recorder

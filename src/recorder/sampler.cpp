@@ -119,16 +119,27 @@ void deliver(Core& core, Thread& thread, size_t index, format::Sample& sample, b
   }
 }
 
+// A stack whose bounds are not known may be of any depth.
+CostLimit::Depth depth_of(const unwind::WalkRequest& request) {
+  constexpr uint64_t kMostShallowBytes = 64 << 10;
+  const uint64_t bytes = request.mapped_stack.end - request.mapped_stack.start;
+  return bytes != 0 && bytes <= kMostShallowBytes ? CostLimit::kShallow : CostLimit::kDeep;
+}
+
 void record_stack(Core& core, Thread& thread, const platform::Interrupt& interrupt, int64_t began, int64_t weight) {
   ThreadLife& life = thread.life;
-  if (life.skipped_ns.load(kRelaxed) != 0) weight += life.skipped_ns.exchange(0, kRelaxed);
+  const unwind::WalkRequest request = request_for(life.stack, interrupt);
+  const CostLimit::Depth depth = depth_of(request);
+  if (!life.cost_limit.allows(depth, weight)) {
+    return core.output.count(core.output.sampling(life.sinks.load()), &Sink::dropped_backed_off);
+  }
+  weight += life.cost_limit.take_skipped(depth);
   const SinkMask sinks = core.output.sampling(life.sinks.load(std::memory_order_acquire));
   Weights weights;
   const SinkMask due = share_out(core.output, life, sinks, weight, weights);
   const bool walks = core.output.having(due, STROBO_FEATURE_STACKS) != 0;
 
   ProcessSpace space(core.modules, core.output);
-  const unwind::WalkRequest request = request_for(life.stack, interrupt);
   unwind::Walk walk{.frames = {&request.registers.values[unwind::Registers::kPc], 1}};
   if (walks) {
     walk = life.walker->walk(request, space);
@@ -154,7 +165,7 @@ void record_stack(Core& core, Thread& thread, const platform::Interrupt& interru
 
   const int64_t cost = cost_of(walk, space.stack_copies(), platform::now() - began);
   core.output.count(sinks, &Sink::handler_ns, cost);
-  life.cost_limit.charge(cost);
+  life.cost_limit.charge(depth, cost);
   // Whole periods that passed in here are Strobo's time, not the program's.
   if (const int64_t period = life.period.load(kRelaxed); cost > period) life.cpu.account(cost - period);
 }
@@ -165,11 +176,8 @@ __attribute__((noinline)) void sample_thread(Core& core, Thread& thread, const p
   const CpuLedger::Weight weight = weigh(core, thread, interrupt, began);
   if (!weight.belongs_here) {
     write_stackless_cpu(core, life.outlets, life.sinks.load(), thread, began, weight.ns);
-  } else if (weight.ns > 0 && life.cost_limit.allows(weight.ns)) {
-    record_stack(core, thread, interrupt, began, weight.ns);
   } else if (weight.ns > 0) {
-    life.skipped_ns.fetch_add(weight.ns, kRelaxed);
-    core.output.count(core.output.sampling(life.sinks.load()), &Sink::dropped_backed_off);
+    record_stack(core, thread, interrupt, began, weight.ns);
   }
   if (interrupt.cause == Cause::kUserClockFirst) core.ask_helper(thread, Thread::kRepeatClock);
 }

@@ -44,7 +44,6 @@ struct ThreadLife {
   std::atomic<bool> muted{false};       // Set by the thread, while it can take no interrupts.
   std::atomic<bool> discovered{false};  // Cleared under Core::membership, if it registers after all.
   std::atomic<int64_t> period{platform::kMillisecond};
-  std::atomic<int64_t> skipped_ns{0};  // Backed off: it goes to the next sample.
   std::atomic<int64_t> last_sample_at{0};
   std::atomic<Annotations*> annotations{nullptr};  // Stored by the thread, with release.
   CpuLedger cpu;

@@ -97,7 +97,7 @@ bool write_stackless_cpu(Core& core, Outlets& outlets, SinkMask sinks, const Thr
 
 void carry_cpu(Core& core, Thread& thread, Outlets& outlets, int64_t cpu, bool was_armed) {
   ThreadLife& life = thread.life;
-  const int64_t owed = life.cpu.settle(cpu) + life.skipped_ns.exchange(0);
+  const int64_t owed = life.cpu.settle(cpu) + life.cost_limit.take_all_skipped();
   life.cpu.start_at(cpu);
   const int64_t chance = was_armed ? 2 * core.periods_of(thread).timer : 0;
   for (const size_t index : Sinks(core.output.sampling(life.sinks.load()))) {
@@ -117,7 +117,7 @@ void settle_cpu(Core& core, Thread& thread, Outlets& outlets, int64_t time, int6
   constexpr int64_t kMostTicksPooled = 16;
   ThreadLife& life = thread.life;
   const Periods periods = core.periods_of(thread);
-  int64_t unsampled = life.skipped_ns.exchange(0);
+  int64_t unsampled = life.cost_limit.take_all_skipped();
   int64_t remainder = life.cpu.settle(cpu);
   // Only what is left to chance is shared with other threads: up to half a period, or all of a thread that was short.
   if (cpu > 4 * periods.timer && remainder > periods.clock / 2) unsampled += std::exchange(remainder, 0);

@@ -93,11 +93,21 @@ TEST(CostLimit, SamplesThatCostMoreThanTheirIntervalGetAQuarterOfTheTime) {
   CostLimit limit;
   int64_t spent = 0;
   for (int64_t time = 0; time < kSecond; time += kInterval) {
-    if (!limit.allows(kInterval)) continue;
-    limit.charge(kCost);
+    if (!limit.allows(CostLimit::kDeep, kInterval)) continue;
+    limit.charge(CostLimit::kDeep, kCost);
     spent += kCost;
   }
   EXPECT_NEAR(spent, 0.25 * kSecond, 0.01 * kSecond);
+}
+
+TEST(CostLimit, ADeepWalkNeitherStopsShallowOnesNorGivesThemItsTime) {
+  CostLimit limit;
+  limit.charge(CostLimit::kDeep, 30 * kMillisecond);
+  EXPECT_FALSE(limit.allows(CostLimit::kDeep, kMillisecond));
+  EXPECT_TRUE(limit.allows(CostLimit::kShallow, 120 * kMillisecond));
+  EXPECT_EQ(limit.take_skipped(CostLimit::kShallow), 0);
+  EXPECT_TRUE(limit.allows(CostLimit::kDeep, kMillisecond));
+  EXPECT_EQ(limit.take_skipped(CostLimit::kDeep), kMillisecond);
 }
 
 // A thread that does as it is told, looked at every millisecond.
