@@ -51,6 +51,8 @@ def paired_rounds(bench: Bench, command: Command, profiler: Profiler, count: int
 def median_ratio(pairs: list[tuple[Round, Round]]) -> float:
     if not all(floor.median_us for floor, _ in pairs):
         raise ToolFailed("the empty handler caused no pauses")
+    if not median(profiled.median_us for _, profiled in pairs):
+        raise ToolFailed("no pause was short enough to be counted")
     return median(profiled.median_us / floor.median_us for floor, profiled in pairs)
 
 
