@@ -7,6 +7,10 @@ function(strobo_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
   add_executable(${name}_test ${arg_SOURCES})
   strobo_own_code(${name}_test)
+  # Optimising GoogleTest's macros takes longer than running them. A test that needs optimised code asks for it.
+  if(name MATCHES "^(profile|symbols|import|export|reading|session|cli)$")
+    target_compile_options(${name}_test PRIVATE -O0 -g1)
+  endif()
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name}_test PRIVATE ${arg_LINKS} GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60

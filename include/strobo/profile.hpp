@@ -16,7 +16,7 @@ namespace strobo {
 
 // Each means what the option of `strobo export` with its name does. Those that are empty leave nothing out.
 struct ExportOptions {
-  std::string metric = {};  // "cpu", "wall" or "samples". Empty for the recording's default.
+  std::string metric = {};  // "cpu", "wall" or "samples". Empty for the default.
   std::vector<std::string> threads = {};
   std::optional<std::chrono::nanoseconds> from = {};
   std::optional<std::chrono::nanoseconds> to = {};
@@ -25,6 +25,7 @@ struct ExportOptions {
   std::vector<std::string> tags = {};  // "key=value", or "key" for any value.
   std::vector<std::string> states = {};
   std::vector<std::string> spans = {};
+  std::string clock = {};  // For the format "art": "wall", "thread-cpu" or "dual".
 };
 
 // The names of the formats, such as "folded" and "pprof".

@@ -1,46 +1,23 @@
 // The sections of a report about what the program said of itself.
 #include <fmt/format.h>
 
-#include <bit>
 #include <cctype>
 #include <cmath>
 
 #include "cli/report_page.h"
+#include "profile/fields.h"
 
 namespace strobo::cli {
 namespace {
 
-using format::FieldType;
 using profile::Marker;
 using profile::SpanGroup;
-
-using enum Table::Kind;
 
 // Whole numbers are not rounded, since they may be ids or counts that differ by one.
 std::string format_number(double value) {
   const bool is_whole = std::abs(value) < 1e15 && value == std::floor(value);
   if (!is_whole) return fmt::format("{:.6g}", value);
   return (value < 0 ? "-" : "") + format_count(static_cast<uint64_t>(std::abs(value)));
-}
-
-std::string format_field(const profile::Field& field, std::string_view text) {
-  const auto number = static_cast<int64_t>(format::unzigzag(field.number));
-  const std::string sign = number < 0 ? "-" : "";
-  const uint64_t size = number < 0 ? 0 - static_cast<uint64_t>(number) : number;
-  switch (field.type) {
-    case FieldType::kReal:
-      return fmt::format("{}", std::bit_cast<double>(field.number));
-    case FieldType::kText:
-      return shell_quoted(text);
-    case FieldType::kFlag:
-      return field.number != 0 ? "true" : "false";
-    case FieldType::kDuration:
-      return sign + format_duration(size);
-    case FieldType::kBytes:
-      return sign + format_size(size);
-    default:
-      return std::to_string(number);
-  }
 }
 
 class AnnotationText : ReportPage {

@@ -5,11 +5,11 @@
 
 #include <map>
 
-#include "cli/caveats.h"
 #include "cli/json.h"
 #include "cli/terminal.h"
 #include "cli/text.h"
 #include "cli/units.h"
+#include "profile/caveats.h"
 #include "profile/statistics.h"
 
 namespace strobo::cli {

@@ -73,12 +73,10 @@ void add_selection(CLI::App& command, Selection& selection) {
   const auto add_threads = [&](const std::string& text) {
     for (const std::string& word : parse_list(text)) filter.threads.push_back(word);
   };
-  const auto set_metric = [&](const std::string& text) {
-    selection.metric = static_cast<profile::Metric>(parse_choice(text, profile::metric_names()));
-  };
+
   for (CLI::Option* option : {
-           add_parsed(command, "--metric", CLI::detail::join(profile::metric_names(), "|"), set_metric,
-                      "Time running; time running or waiting; or a count (default: cpu)"),
+           add_name(command, "--metric", "cpu|wall|samples", selection.metric,
+                    "Time running; time running or waiting; a count; or another that the file has"),
            add_repeated(command, "--threads", "A,B", add_threads, "Only these threads: parts of names, ids, or 'main'"),
            add_parsed(
                command, "--from", "TIME", [&](const std::string& text) { filter.from_ns = parse_duration_ns(text); },
@@ -216,13 +214,26 @@ void add_report_command(CLI::App& app) {
   add_selection(command, options.selection);
 }
 
+void add_page_options(CLI::App& command, exports::Options& options) {
+  add_repeated(
+      command, "--source-dir", "DIR",
+      [&](const std::string& text) { options.source_dirs.push_back(parse_folder(text)); },
+      "Look under DIR for the source that the page shows; repeatable");
+  command.add_flag_callback("--no-source", [&] { options.with_source = false; }, "Put no source code in the page");
+}
+
 void add_export_command(CLI::App& app) {
   const auto [command, options] = add_command(app, "export", "Write a recording for another tool", run_export);
   const auto set_format = [&format = options.format](const std::string& text) {
     format = exports::format_names()[parse_choice(text, exports::format_names())];
   };
-  add_parsed(command, "-f,--format", CLI::detail::join(exports::format_names(), "|"), set_format, "The format to write")
-      ->required();
+  add_parsed(command, "-f,--format", CLI::detail::join(exports::format_names(), "|"), set_format,
+             "The format to write (default: by the extension of OUT)");
+  const auto set_clock = [&clock = options.details.clock](const std::string& text) {
+    clock = static_cast<exports::Clock>(parse_choice(text, exports::clock_names()));
+  };
+  add_parsed(command, "--clock", CLI::detail::join(exports::clock_names(), "|"), set_clock, "For art (default: dual)");
+  add_page_options(command, options.details);
   command.add_option("-o,--output", options.output, "Where to write (default: standard output)")->type_name("OUT");
   add_selection(command, options.selection);
 }
@@ -263,6 +274,8 @@ int run(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return explain_usage(app, error);
+  } catch (const UsageError& error) {
+    return explain_usage(app, CLI::ValidationError(error.what()));
   }
   return 0;
 }

@@ -1,10 +1,14 @@
 #include "cli/reading.h"
 
-#include <cstdlib>
+#include <fmt/format.h>
 
-#include "cli/caveats.h"
+#include <cstdlib>
+#include <filesystem>
+
 #include "cli/progress.h"
 #include "cli/terminal.h"
+#include "profile/caveats.h"
+#include "profile/text.h"
 #include "symbols/symbols.h"
 
 namespace strobo::cli {
@@ -26,15 +30,29 @@ profile::RecordingFile open_recording(const Input& input) {
   return file;
 }
 
-void print_caveats(const profile::Profile& profile) {
-  const profile::Recording& recording = profile.recording();
-  const profile::Statistics statistics = profile::statistics_of(recording);
-  for (const std::string& caveat : caveats_of(recording, statistics)) say(caveat);
-  if (const std::optional<std::string> hint = privacy_hint(recording, statistics)) say(*hint);
-  for (const std::string& warning : profile.warnings()) say(warning);
-  if (profile.metric() == profile::Metric::kWall && recording.session.mode == format::Mode::kCpu) {
-    say("This was recorded with --mode cpu, so its wall time leaves out all waiting.");
+profile::Recording open_profile(const Input& input) {
+  profile::Recording recording = std::move(open_recording(input).recording());
+  return recording;
+}
+
+profile::Profile select(const profile::Recording& recording, const Selection& selection, profile::Metric by_default) {
+  if (!selection.metric) return {recording, by_default, selection.filter};
+  std::vector<std::string> names;
+  for (const profile::Metric metric : recording.present_metrics()) names.emplace_back(recording.info(metric).name);
+  if (const auto metric = recording.find_metric(profile::lower_case(*selection.metric)))
+    return {recording, metric, selection.filter};
+  throw UsageError(fmt::format("--metric: '{}' is not one of {}", *selection.metric, fmt::join(names, ", ")));
+}
+
+void check_distinct(const std::string& input, const std::string& output) {
+  std::error_code is_new;
+  if (std::filesystem::equivalent(input, output, is_new)) {
+    throw std::runtime_error("-o names the recording itself, which the export would destroy");
   }
+}
+
+void print_caveats(const profile::Profile& profile) {
+  for (const std::string& caveat : caveats_of(profile)) say(caveat);
 }
 
 }  // namespace strobo::cli

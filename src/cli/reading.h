@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -12,13 +13,19 @@ namespace strobo::cli {
 
 constexpr const char* kDefaultRecording = "profile.strobo";
 
+// A mistake in the arguments that shows only once they are weighed together, or against the file.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 struct Input {
   std::string path = kDefaultRecording;
   std::vector<std::string> symbol_dirs;
 };
 
 struct Selection {
-  std::optional<profile::Metric> metric;
+  std::optional<std::string> metric;
   profile::Filter filter;
 };
 
@@ -28,6 +35,14 @@ size_t find_names(profile::Recording& recording, const std::vector<std::string>&
 
 // A recording that lacks names gets them here, in memory only.
 profile::RecordingFile open_recording(const Input& input);
+
+// The same for a file that may also be a pprof profile or folded stacks.
+profile::Recording open_profile(const Input& input);
+
+profile::Profile select(const profile::Recording& recording, const Selection& selection, profile::Metric by_default);
+
+// Throws if writing to `output` would destroy `input`.
+void check_distinct(const std::string& input, const std::string& output);
 
 // Says on stderr what the user should know before believing the profile.
 void print_caveats(const profile::Profile& profile);

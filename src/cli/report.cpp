@@ -6,8 +6,9 @@
 #include <limits>
 #include <stdexcept>
 
-#include "cli/caveats.h"
+#include "cli/hints.h"
 #include "cli/report_content.h"
+#include "profile/caveats.h"
 #include "profile/limits.h"
 
 namespace strobo::cli {
@@ -93,8 +94,8 @@ void add_annotations(const ReportOptions& options, ReportContent& content) {
 }  // namespace
 
 void run_report(const ReportOptions& options) {
-  profile::RecordingFile file = open_recording(options.input);
-  const profile::Profile profile(file.recording(), options.selection.metric, options.selection.filter);
+  const profile::Recording recording = open_profile(options.input);
+  const profile::Profile profile = select(recording, options.selection, recording.default_metric);
 
   ReportContent content{.profile = profile, .limit = row_limit(options), .functions = function_costs(profile)};
   if (options.order == ReportOptions::Order::kTotal) sort_by_total(content.functions);

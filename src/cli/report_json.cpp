@@ -11,8 +11,8 @@ class JsonReport {
       : content_(content), profile_(content.profile), recording_(profile_.recording()) {}
 
   std::string render() {
-    json_.field("metric", metric_name(profile_.metric()));
-    json_.field("unit", profile_.metric() == profile::Metric::kSamples ? "samples" : "nanoseconds");
+    json_.field("metric", profile_.metric_info().name);
+    json_.field("unit", profile_.metric_info().unit);
     json_.field("total", profile_.total());
     json_.objects("functions", content_.top(content_.functions), [&](const auto& cost) { write_cost(cost); });
     write_threads();

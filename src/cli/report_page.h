@@ -15,6 +15,10 @@ namespace strobo::cli {
 
 class ReportPage {
  protected:
+  // GCC 12 crashes on a `using enum` here.
+  static constexpr Table::Kind kText = Table::Kind::kText;
+  static constexpr Table::Kind kFunction = Table::Kind::kFunction;
+
   ReportPage(const ReportContent& content, const Style& style) : content_(content), style_(style) {}
 
   std::string share(uint64_t weight) const { return format_share(weight, total_); }
@@ -28,14 +32,9 @@ class ReportPage {
     return fmt::format("[{}]", category == 0 ? "label" : recording_.texts[category]);
   }
 
-  std::string amount(uint64_t weight) const {
-    return profile_.metric() == profile::Metric::kSamples ? format_count(weight) : format_duration(weight);
-  }
+  std::string amount(uint64_t weight) const { return profile::format_amount(weight, profile_.metric_info().unit); }
 
-  std::string_view measure() const {
-    if (profile_.metric() == profile::Metric::kSamples) return "samples";
-    return profile_.metric() == profile::Metric::kCpu ? "CPU time" : "wall time";
-  }
+  std::string_view measure() const { return profile_.metric_info().title(); }
 
   void write_title(std::string_view title) { text_ += '\n' + style_.bold(printable(title)) + '\n'; }
   void write_aside(std::string_view aside) { text_ += "  " + style_.dim(printable(aside)) + '\n'; }

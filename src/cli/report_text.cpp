@@ -1,10 +1,10 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 
 #include "cli/report_page.h"
-#include "cli/source_file.h"
+#include "profile/source_file.h"
 
 namespace strobo::cli {
 namespace {
@@ -14,8 +14,6 @@ using profile::LineCost;
 using profile::Metric;
 using profile::TimeSplit;
 using profile::TreeRow;
-
-using enum Table::Kind;
 
 constexpr uint32_t kWidestTree = 20;  // Levels of indentation.
 
@@ -86,7 +84,7 @@ class TextReport : ReportPage {
       write_lines(lines);
     }
     if (content_.is_overview()) {
-      if (recording_.has_cpu_time()) write_functions();
+      if (recording_.session.mode != format::Mode::kStates) write_functions();
       write_threads();
       write_processes();
       write_waits();
@@ -101,6 +99,7 @@ class TextReport : ReportPage {
     if (const std::string command = command_line(recording_.session.command); !command.empty()) {
       text_ += style_.bold(shortened(command, style_.width)) + '\n';
     }
+    if (!recording_.has_times) return write_totals();
     const uint64_t span = profile_.to_ns() - profile_.from_ns();
     text_ += span == recording_.duration_ns()
                  ? format_duration(span) + " elapsed"
@@ -110,6 +109,17 @@ class TextReport : ReportPage {
       text_ += fmt::format(", {} of CPU time", format_duration(profile_.total(Metric::kCpu)));
     text_ += ", " + format_count(profile_.total(Metric::kSamples), "sample", "samples");
     text_ += profile_.is_filtered() ? " after the filter\n" : "\n";
+  }
+
+  // A pprof or folded file has nothing but its metrics.
+  void write_totals() {
+    std::vector<std::string> totals;
+    for (const Metric metric : recording_.present_metrics()) {
+      const profile::MetricInfo& info = recording_.info(metric);
+      totals.push_back(
+          fmt::format("{}: {}", printable(info.title()), profile::format_amount(profile_.total(metric), info.unit)));
+    }
+    text_ += fmt::format("In all{}, {}\n", profile_.is_filtered() ? " after the filter" : "", fmt::join(totals, "; "));
   }
 
   void write_functions() {
@@ -134,15 +144,22 @@ class TextReport : ReportPage {
   template <typename Describe>
   void write_splits(const std::vector<TimeSplit>& splits, std::string_view id, std::string_view what,
                     Describe describe) {
-    std::vector<Table::Column> columns = {
-        {"Share"}, {recording_.has_cpu_time() ? "Running" : "Wall"}, {id}, {what, kText}};
+    const bool by_weight = !recording_.has_times && !has_waits();
+    std::vector<Table::Column> columns = {{"Share"},
+                                          {by_weight                   ? "Total"
+                                           : recording_.has_cpu_time() ? "Running"
+                                                                       : "Wall"},
+                                          {id},
+                                          {what, kText}};
     if (has_waits()) columns.insert(columns.end() - 2, {{"Runnable"}, {"Blocked"}});
     Table table(columns);
     for (const TimeSplit& split : content_.top(splits)) {
       const auto [number, label] = describe(split.index);
-      std::vector<std::string> cells = {share(split.weight),
-                                        format_duration(recording_.has_cpu_time() ? split.running_ns : split.wall_ns),
-                                        std::to_string(number), label};
+      std::vector<std::string> cells = {
+          share(split.weight),
+          by_weight ? amount(split.weight)
+                    : format_duration(recording_.has_cpu_time() ? split.running_ns : split.wall_ns),
+          std::to_string(number), label};
       if (has_waits()) {
         cells.insert(cells.end() - 2, {format_duration(split.runnable_ns), format_duration(split.blocked_ns)});
       }
@@ -153,7 +170,7 @@ class TextReport : ReportPage {
 
   void write_threads() {
     const std::vector<TimeSplit> splits = thread_times(profile_);
-    if (splits.empty()) return;
+    if (splits.empty() || (!recording_.has_times && recording_.threads.size() == 1)) return;
     write_title("Threads");
     write_splits(splits, "TID", "Thread", [&](uint32_t index) {
       return std::pair(recording_.threads[index].tid, std::string(recording_.threads[index].name));
@@ -233,11 +250,11 @@ class TextReport : ReportPage {
   }
 
   void write_source(std::string_view path, const std::map<uint64_t, LineCost>& costs) {
-    const std::optional<SourceFile> source = find_source(path, source_dirs_);
+    const std::optional<profile::SourceFile> source = profile::find_source(path, source_dirs_);
     text_ += "\n  " + printable(source ? source->path : path) + '\n';
     if (!source) {
       write_aside("The file is not there: say where the source is with --source-dir.");
-    } else if (source->modified > recording_.session.unix_time) {
+    } else if (recording_.session.unix_time != 0 && source->modified > recording_.session.unix_time) {
       write_aside("The file is newer than the recording, so its lines may have moved.");
     }
 

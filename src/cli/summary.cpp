@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "cli/caveats.h"
+#include "cli/hints.h"
 #include "cli/reading.h"
 #include "cli/table.h"
 #include "cli/text.h"
 #include "cli/units.h"
+#include "profile/caveats.h"
 #include "profile/tables.h"
 
 namespace strobo::cli {

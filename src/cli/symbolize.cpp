@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "cli/caveats.h"
 #include "cli/terminal.h"
 #include "cli/text.h"
 #include "cli/units.h"
+#include "profile/caveats.h"
 
 namespace strobo::cli {
 

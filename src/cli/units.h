@@ -6,7 +6,15 @@
 #include <string_view>
 #include <vector>
 
+#include "profile/quantities.h"
+
 namespace strobo::cli {
+
+using profile::format_count;
+using profile::format_duration;
+using profile::format_rate;
+using profile::format_share;
+using profile::format_size;
 
 // "100us", "0.5ms", "2 s", "1m30s", "1h". Only 0 may go without a unit.
 uint64_t parse_duration_ns(std::string_view text);
@@ -34,13 +42,5 @@ size_t parse_choice(std::string_view text, const std::vector<std::string>& words
 
 // The text itself, if it is the path of a folder.
 std::string parse_folder(const std::string& text);
-
-std::string format_duration(uint64_t ns);
-std::string format_size(uint64_t bytes);
-std::string format_rate(double hz);
-
-// "1,234 samples", "1 process".
-std::string format_count(uint64_t count);
-std::string format_count(uint64_t count, std::string_view one, std::string_view many);
 
 }  // namespace strobo::cli

@@ -3,7 +3,7 @@
 #include <tuple>
 #include <vector>
 
-#include "export/export.h"
+#include "export/writers.h"
 #include "profile/call_tree.h"
 #include "profile/limits.h"
 #include "profile/text.h"
@@ -12,8 +12,6 @@ namespace strobo::exports {
 namespace {
 
 using profile::StackTree;
-
-constexpr size_t kPieceSize = 256 << 10;
 
 // The format has no escapes.
 std::string frame_text(std::string_view name) {
@@ -55,7 +53,8 @@ std::vector<Line> merged_lines(const profile::Profile& profile, const profile::C
 
 }  // namespace
 
-void write_folded(const profile::Profile& profile, const Sink& sink) {
+// Lines of "thread;root;...;leaf N", with time in microseconds.
+Notes write_folded(const profile::Profile& profile, const Options& /*options*/, const Sink& sink) {
   const profile::CallTree tree(profile, profile::CallTree::Waits::kAsLeaf);
   const StackTree& nodes = tree.nodes();
   profile::TextTable names;
@@ -68,17 +67,18 @@ void write_folded(const profile::Profile& profile, const Sink& sink) {
     if (frame.empty()) frame = names[names.intern(frame_text(profile.functions()[nodes.frame(node)].name))];
     path_sizes[node] = path_sizes[nodes.parent(node)] + 1 + frame.size();
   }
-  profile::Budget size(profile::kMaxFoldedSize, "the folded stacks would take over 4 GiB; narrow them with a filter");
+  profile::Budget size(profile::kMaxExportedText, "the folded stacks would take over 4 GiB; narrow them with a filter");
   for (const Line& line : lines) size.spend(names[line.thread_name].size() + path_sizes[line.node]);
 
   // What rounding takes from one line goes to the next, so that the total stays true.
-  const uint64_t unit = profile.metric() == profile::Metric::kSamples ? 1 : 1000;
+  const uint64_t unit = profile.metric_info().unit == profile::kNanoseconds ? 1000 : 1;
   uint64_t carried = unit / 2;
   std::string text;
   for (const Line& line : lines) {
     const uint64_t count = (carried + line.weight) / unit;
     carried = (carried + line.weight) % unit;
     if (count == 0) continue;
+    const size_t line_start = text.size();
     text += names[line.thread_name];
     text.resize(text.size() + path_sizes[line.node]);
     char* end = text.data() + text.size();
@@ -87,6 +87,7 @@ void write_folded(const profile::Profile& profile, const Sink& sink) {
       end = std::ranges::copy_backward(frame, end).out;
       *--end = ';';
     }
+    if (!profile.recording().has_threads) text.erase(line_start, names[line.thread_name].size() + 1);
     text.append(1, ' ').append(std::to_string(count)).append(1, '\n');
     if (text.size() >= kPieceSize) {
       sink(text);
@@ -94,6 +95,7 @@ void write_folded(const profile::Profile& profile, const Sink& sink) {
     }
   }
   sink(text);
+  return {};
 }
 
 }  // namespace strobo::exports

@@ -1,4 +1,3 @@
-// The messages and their field numbers are those of pprof's profile.proto.
 #include <algorithm>
 #include <array>
 #include <protozero/pbf_writer.hpp>
@@ -6,9 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "export/export.h"
 #include "export/gzip.h"
+#include "export/writers.h"
 #include "profile/limits.h"
+#include "profile/pprof_fields.h"
 #include "profile/text.h"
 
 namespace strobo::exports {
@@ -16,32 +16,17 @@ namespace {
 
 using profile::Metric;
 using profile::StackTree;
+using profile::pprof::FunctionField;
+using profile::pprof::LabelField;
+using profile::pprof::LineField;
+using profile::pprof::LocationField;
+using profile::pprof::MappingField;
+using profile::pprof::ProfileField;
+using profile::pprof::SampleField;
+using profile::pprof::ValueTypeField;
 using protozero::pbf_writer;
 
-// clang-format off
-struct ProfileField {
-  enum { kSampleType = 1, kSample, kMapping, kLocation, kFunction, kString, kTime = 9, kDuration, kPeriodType, kPeriod,
-         kDefaultSampleType = 14 };
-};
-struct ValueTypeField { enum { kType = 1, kUnit }; };
-struct SampleField { enum { kLocations = 1, kValues, kLabel }; };
-struct LabelField { enum { kKey = 1, kText }; };
-struct MappingField {
-  enum { kId = 1, kLimit = 3, kFile = 5, kBuildId, kHasFunctions, kHasFiles, kHasLines, kHasInlineFrames };
-};
-struct LocationField { enum { kId = 1, kMapping, kAddress, kLine }; };
-struct LineField { enum { kFunction = 1, kLine }; };
-struct FunctionField { enum { kId = 1, kName, kFile = 4 }; };
-// clang-format on
-
 constexpr std::array kOwnLabels = {"thread_name", "thread_id", "process_name", "process_id", "state", "program_state"};
-constexpr size_t kPieceSize = 256 << 10;
-
-std::vector<uint32_t> depths_of(const StackTree& tree) {
-  std::vector<uint32_t> depths(tree.size());
-  for (uint32_t node = 1; node < tree.size(); ++node) depths[node] = depths[tree.parent(node)] + 1;
-  return depths;
-}
 
 void add_label(std::string& sample, uint32_t key, uint32_t value) {
   pbf_writer out(sample);
@@ -54,7 +39,8 @@ class PprofWriter {
  public:
   PprofWriter(const profile::Profile& profile, const Sink& sink)
       : profile_(profile), recording_(profile.recording()), gzip_(sink), used_(recording_.locations.size()) {
-    if (!recording_.has_cpu_time()) std::erase(metrics_, Metric::kCpu);
+    // Scrapers expect the count first.
+    std::ranges::stable_partition(metrics_, [](Metric metric) { return metric == Metric::kSamples; });
   }
 
   void write() {
@@ -65,12 +51,12 @@ class PprofWriter {
     for (uint32_t location = 0; location < used_.size(); ++location) {
       if (used_[location]) write_location(location);
     }
-    write_value_type(ProfileField::kPeriodType, recording_.has_cpu_time() ? Metric::kCpu : Metric::kWall);
+    write_value_type(ProfileField::kPeriodType, recording_.has_cpu_time() ? Metric::kCpu : recording_.default_metric);
     pbf_writer out(buffer_);
     out.add_uint64(ProfileField::kPeriod, recording_.session.interval_ns);
     out.add_uint64(ProfileField::kTime, recording_.unix_start_time() + profile_.from_ns());
     out.add_uint64(ProfileField::kDuration, profile_.to_ns() - profile_.from_ns());
-    out.add_uint32(ProfileField::kDefaultSampleType, text(metric_name(profile_.metric())));
+    out.add_uint32(ProfileField::kDefaultSampleType, text(profile_.metric_info().name));
     for (uint32_t i = 0; i < strings_.size(); ++i) {
       pbf_writer(buffer_).add_string(ProfileField::kString, profile::printable(strings_[i]));
       pass_on();
@@ -91,10 +77,9 @@ class PprofWriter {
 
   // A tag costs as much as a frame.
   void check_size() const {
-    const std::vector<uint32_t> depths = depths_of(recording_.stacks);
-    const std::vector<uint32_t> tag_counts = depths_of(recording_.tag_sets);
-    profile::Budget frames(profile::kMaxExportedFrames,
-                           "the export would have over 250 million frames; narrow it with a filter");
+    const std::vector<uint32_t> depths = recording_.stacks.depths();
+    const std::vector<uint32_t> tag_counts = recording_.tag_sets.depths();
+    profile::Budget frames = frame_budget();
     for (const profile::Row& row : profile_.rows())
       frames.spend(depths[row.stack] + tag_counts[profile_.activity(row).tags]);
   }
@@ -102,8 +87,9 @@ class PprofWriter {
   void write_value_type(int field, Metric metric) {
     pbf_writer out(buffer_);
     pbf_writer type(out, field);
-    type.add_uint32(ValueTypeField::kType, text(metric_name(metric)));
-    type.add_uint32(ValueTypeField::kUnit, text(metric == Metric::kSamples ? "count" : "nanoseconds"));
+    type.add_uint32(ValueTypeField::kType, text(recording_.info(metric).name));
+    const std::string_view unit = recording_.info(metric).unit;
+    type.add_uint32(ValueTypeField::kUnit, text(unit == "samples" ? "count" : unit));
   }
 
   // Waits are labels and not frames, so that pprof's self time is that of `strobo report`.
@@ -117,11 +103,13 @@ class PprofWriter {
     };
     const profile::Activity& activity = recording_.activities[activity_index];
     const profile::Thread& thread = recording_.threads[activity.thread];
-    add("thread_name", thread.name);
-    add("thread_id", std::to_string(thread.tid));
-    add("process_name", recording_.processes[thread.process].name());
-    add("process_id", std::to_string(recording_.processes[thread.process].pid));
-    add("state", state_name(recording_, activity));
+    if (recording_.has_threads) {
+      add("thread_name", thread.name);
+      add("thread_id", std::to_string(thread.tid));
+      add("process_name", recording_.processes[thread.process].name());
+      add("process_id", std::to_string(recording_.processes[thread.process].pid));
+    }
+    if (recording_.has_times || !activity.wall_only) add("state", state_name(recording_, activity));
     if (activity.program_state != 0) add("program_state", program_state_name(recording_, activity));
     return labels;
   }
@@ -223,7 +211,7 @@ class PprofWriter {
 
   const profile::Profile& profile_;
   const profile::Recording& recording_;
-  std::vector<Metric> metrics_ = {Metric::kSamples, Metric::kCpu, Metric::kWall};
+  std::vector<Metric> metrics_ = recording_.present_metrics();
   GzipWriter gzip_;
   std::string buffer_;
   profile::TextTable strings_;
@@ -238,6 +226,10 @@ class PprofWriter {
 
 }  // namespace
 
-void write_pprof(const profile::Profile& profile, const Sink& sink) { PprofWriter(profile, sink).write(); }
+// It has all the recording's metrics, with the profile's own as the default.
+Notes write_pprof(const profile::Profile& profile, const Options& /*options*/, const Sink& sink) {
+  PprofWriter(profile, sink).write();
+  return {};
+}
 
 }  // namespace strobo::exports

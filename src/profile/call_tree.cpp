@@ -4,7 +4,7 @@
 
 namespace strobo::profile {
 
-CallTree::CallTree(const Profile& profile, Waits waits) {
+CallTree::CallTree(const Profile& profile, Waits waits) : functions_(&profile.functions()), waits_(waits) {
   const StackTree& stacks = profile.recording().stacks;
   std::vector<bool> needed(stacks.size());
   for (const Row& row : profile.rows()) {
@@ -14,24 +14,31 @@ CallTree::CallTree(const Profile& profile, Waits waits) {
     if (needed[stack]) needed[stacks.parent(stack)] = true;
   }
 
-  std::vector<uint32_t> node_of_stack(stacks.size(), StackTree::kRoot);
+  stack_nodes_.resize(stacks.size(), StackTree::kRoot);
   for (uint32_t stack = 1; stack < stacks.size(); ++stack) {
     if (!needed[stack]) continue;
-    uint32_t node = node_of_stack[stacks.parent(stack)];
+    uint32_t node = stack_nodes_[stacks.parent(stack)];
     for (const Frame& frame : profile.functions().at(stacks.frame(stack))) node = nodes_.child(node, frame.function);
-    node_of_stack[stack] = node;
+    stack_nodes_[stack] = node;
   }
 
   for (const Row& row : profile.rows()) {
     const uint32_t wait = waits == Waits::kAsLeaf ? profile.functions().wait(row.activity) : kNone;
     if (profile.weight(row) == 0) {
       row_nodes_.push_back(StackTree::kRoot);
+    } else if (wait == kNone) {
+      row_nodes_.push_back(stack_nodes_[row.stack]);
     } else {
-      row_nodes_.push_back(wait == kNone ? node_of_stack[row.stack] : nodes_.child(node_of_stack[row.stack], wait));
+      row_nodes_.push_back(wait_nodes_[pack(row.stack, wait)] = nodes_.child(stack_nodes_[row.stack], wait));
     }
   }
   self_.resize(nodes_.size());
   for (size_t row = 0; row < row_nodes_.size(); ++row) self_[row_nodes_[row]] += profile.weight(profile.rows()[row]);
+}
+
+uint32_t CallTree::node_of(uint32_t stack, uint32_t activity) const {
+  const uint32_t wait = waits_ == Waits::kAsLeaf ? functions_->wait(activity) : kNone;
+  return wait == kNone ? stack_nodes_[stack] : wait_nodes_.at(pack(stack, wait));
 }
 
 std::vector<std::string_view> stack_names(const Profile& profile, uint32_t stack) {

@@ -22,10 +22,17 @@ class CallTree {
   // The node for one of Profile::rows(), by index; the root for a row that has no weight.
   uint32_t node_of(size_t row) const { return row_nodes_[row]; }
 
+  // The node for a sample or an amount that has weight.
+  uint32_t node_of(uint32_t stack, uint32_t activity) const;
+
   WeightedTree weighted() const { return {nodes_, self_}; }
 
  private:
+  const Functions* functions_;
+  Waits waits_;
   StackTree nodes_;
+  std::vector<uint32_t> stack_nodes_;
+  NumberMap<uint32_t> wait_nodes_;  // By stack and wait.
   std::vector<uint32_t> row_nodes_;
   std::vector<uint64_t> self_;
 };

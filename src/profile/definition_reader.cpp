@@ -41,6 +41,10 @@ class DefinitionReader {
   }
 
   Definitions finish() {
+    if (recording_.session.mode == format::Mode::kStates) {
+      recording_.metrics[static_cast<size_t>(Metric::kCpu)].present = false;
+      recording_.default_metric = Metric::kWall;
+    }
     for (Process& process : recording_.processes) process.horizon = std::max(process.horizon, result_.horizon);
     std::vector<std::vector<LoadedModule>> loaded(recording_.processes.size());
     for (const auto& [key, module] : modules_) {

@@ -65,7 +65,10 @@ Functions::Functions(const Recording& recording) {
   NumberMap<uint32_t> made_up;
   const auto intern = [&](NumberMap<uint32_t>& index, const TextTable& texts, uint32_t binary, uint32_t name) {
     const auto [entry, is_new] = index.try_emplace(pack(binary, name), functions_.size());
-    if (is_new) functions_.push_back({texts[name], binary == kNone ? "" : recording.binaries[binary].name()});
+    if (is_new) {
+      functions_.push_back(
+          {.name = texts[name], .module = binary == kNone ? "" : recording.binaries[binary].name(), .binary = binary});
+    }
     return entry->second;
   };
   const auto make_up = [&](uint32_t binary, const std::string& name) {
@@ -84,6 +87,7 @@ Functions::Functions(const Recording& recording) {
     }
     for (const SourceFrame& frame : location.frames) {
       frames_.push_back({intern(named, recording.texts, location.binary, frame.name), frame.file, frame.line});
+      if (uint32_t& file = functions_[frames_.back().function].file; file == 0) file = frame.file;
     }
     if (frames_.size() != first_frame_.back()) continue;
     const std::string name = location.binary == kNone
@@ -92,6 +96,12 @@ Functions::Functions(const Recording& recording) {
     frames_.push_back({make_up(location.binary, name)});
   }
   first_frame_.push_back(frames_.size());
+  for (uint32_t i = 0; i < recording.locations.size(); ++i) {
+    const Location& location = recording.locations[i];
+    real_.push_back(at(location.slice == kNone ? i : recording.slices[location.slice].host).front().function);
+    if (location.binary != kNone && location.origin <= Origin::kUnwindRange)
+      functions_[at(i).front().function].is_named = false;
+  }
 
   stack_functions_ = functions_.size();
   for (const Activity& activity : recording.activities) {

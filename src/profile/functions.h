@@ -14,6 +14,9 @@ struct Function {
   std::string_view name;
   std::string_view module;  // The binary's file name, if there is a binary.
   uint32_t label = kNone;   // In Recording::labels. Such a function is called "name", or "name: text".
+  uint32_t binary = kNone;
+  uint32_t file = 0;     // In Recording::texts: the first that any of its code is in.
+  bool is_named = true;  // Otherwise its name is made from an address, which another build would not have.
 };
 
 struct Frame {
@@ -35,6 +38,13 @@ class Functions {
     return std::span(frames_).subspan(first_frame_[location], first_frame_[location + 1] - first_frame_[location]);
   }
 
+  // The function that the instruction at a location was compiled into. Any other there, a label aside, is inlined.
+  uint32_t real(uint32_t location) const { return real_[location]; }
+  bool is_inlined(uint32_t location, size_t position) const {
+    const uint32_t function = at(location)[position].function;
+    return functions_[function].label == kNone && (position != 0 || function != real_[location]);
+  }
+
   // For a thread that waits, a function such as "[blocked: futex]" that can stand on top of its stack; else kNone.
   uint32_t wait(uint32_t activity) const { return waits_[activity]; }
 
@@ -50,6 +60,7 @@ class Functions {
   std::vector<Function> functions_;
   std::vector<Frame> frames_;
   std::vector<uint32_t> first_frame_;
+  std::vector<uint32_t> real_;
   std::vector<uint32_t> waits_;
   uint32_t stack_functions_ = 0;  // Those for waits come after them.
 };

@@ -41,7 +41,8 @@ std::vector<Group> tag_groups(const Profile& profile, std::string_view key) {
 std::vector<Group> state_groups(const Profile& profile) {
   const Recording& recording = profile.recording();
   const auto has_state = [](const Activity& activity) { return activity.program_state != 0; };
-  if (recording.has_cpu_time() && std::ranges::none_of(recording.activities, has_state)) return {};
+  if (recording.session.mode != format::Mode::kStates && std::ranges::none_of(recording.activities, has_state))
+    return {};
   return sum_by(profile, [&](const Activity& activity) { return program_state_name(recording, activity); });
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 #include <unordered_map>
 #include <utility>
 
@@ -21,6 +22,8 @@ class Hasher {
   size_t operator()(const std::pair<uint64_t, uint64_t>& key) const noexcept {
     return (*this)((*this)(key.first) + key.second);
   }
+
+  size_t operator()(std::string_view text) const;
 
  private:
   uint64_t seed_ = hash_seed();

@@ -24,7 +24,7 @@ constexpr size_t kMaxSlicedFrames = 16 << 20;
 constexpr size_t kMaxNameSize = 16 << 10;
 constexpr uint64_t kMaxExportedFrames = 250'000'000;
 constexpr uint64_t kMaxListedSize = 256 << 20;  // Of the markers in a report.
-constexpr uint64_t kMaxFoldedSize = uint64_t{4} << 30;
+constexpr uint64_t kMaxExportedText = uint64_t{4} << 30;
 
 class LimitError : public std::runtime_error {
  public:

@@ -5,29 +5,33 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "profile/text.h"
+
 namespace strobo::profile {
 namespace {
 
 uint64_t saturated_sum(uint64_t a, uint64_t b) { return a + std::min(b, ~a); }
 
-}  // namespace
-
-std::vector<std::string> metric_names() { return {"cpu", "wall", "samples"}; }
-
-std::string_view metric_name(Metric metric) {
-  if (metric == Metric::kSamples) return "samples";
-  return metric == Metric::kCpu ? "cpu" : "wall";
+void check_metric(const Recording& recording, Metric metric) {
+  if (recording.has(metric)) return;
+  if (recording.session.mode == format::Mode::kStates) {
+    throw std::runtime_error("--metric cpu: a recording of states alone has only wall time");
+  }
+  std::set<std::string_view> names;
+  for (const Metric present : recording.present_metrics()) names.insert(recording.info(present).name);
+  throw std::runtime_error(
+      fmt::format("--metric {}: this file has only {}", recording.info(metric).name, some_of(names)));
 }
+
+}  // namespace
 
 Profile::Profile(const Recording& recording, std::optional<Metric> metric, const Filter& filter)
     : recording_(&recording),
       functions_(std::make_shared<Functions>(recording)),
-      metric_(metric.value_or(recording.has_cpu_time() ? Metric::kCpu : Metric::kWall)),
+      metric_(metric.value_or(recording.default_metric)),
       chosen_activities_(recording.activities.size(), true),
       chosen_stacks_(recording.stacks.size(), true) {
-  if (metric_ == Metric::kCpu && !recording.has_cpu_time()) {
-    throw std::runtime_error("--metric cpu: a recording of states alone has only wall time");
-  }
+  check_metric(recording, metric_);
   set_range(filter);
   sum_samples();
   choose_markers();
@@ -38,6 +42,9 @@ Profile::Profile(const Recording& recording, std::optional<Metric> metric, const
 }
 
 void Profile::set_range(const Filter& filter) {
+  if (!recording_->has_times && (filter.from_ns || filter.to_ns)) {
+    throw std::runtime_error("--from and --to need times, which a pprof or folded file does not have");
+  }
   const uint64_t duration = recording_->duration_ns();
   from_ns_ = filter.from_ns.value_or(0);
   to_ns_ = std::min(filter.to_ns.value_or(duration), duration);
@@ -142,6 +149,11 @@ std::optional<Profile::Part> Profile::part_of(size_t sample) const {
   return inside ? std::optional(Part{part.end, *inside}) : std::nullopt;
 }
 
+bool Profile::passes(const Amount& amount) const {
+  return chosen_activities_[amount.activity] && chosen_stacks_[amount.stack] && is_in_range(amount.time) &&
+         (!chosen_spans_ || chosen_spans_->contains(recording_->activities[amount.activity].thread, amount.time));
+}
+
 void Profile::sum_samples(const SpanCover* also_inside) {
   const Samples& samples = recording_->samples;
   rows_.clear();
@@ -149,15 +161,7 @@ void Profile::sum_samples(const SpanCover* also_inside) {
   // Most stacks have one activity, so only the others need a table.
   std::vector<uint32_t> first_row(recording_->stacks.size(), kNone);
   NumberMap<uint32_t> other_rows;
-  for (size_t i = 0; i < samples.size(); ++i) {
-    const std::optional<Part> part = part_of(i);
-    if (!part) continue;
-    const std::optional<uint64_t> duration =
-        also_inside == nullptr ? part->duration_ns : also_inside->part(i, part->end, part->duration_ns);
-    if (!duration) continue;
-
-    const uint32_t activity = samples.activity[i];
-    const uint32_t stack = samples.stack[i];
+  const auto count_in_row = [&](uint32_t activity, uint32_t stack) -> Row& {
     if (first_row[stack] == kNone) first_row[stack] = rows_.size();
     uint32_t row = first_row[stack];
     if (row < rows_.size() && rows_[row].activity != activity) {
@@ -165,13 +169,25 @@ void Profile::sum_samples(const SpanCover* also_inside) {
     }
     if (row == rows_.size()) rows_.push_back({activity, stack});
     ++rows_[row].count;
-    rows_[row].duration_ns += *duration;
+    return rows_[row];
+  };
+  for (size_t i = 0; i < samples.size(); ++i) {
+    const std::optional<Part> part = part_of(i);
+    if (!part) continue;
+    const std::optional<uint64_t> duration =
+        also_inside == nullptr ? part->duration_ns : also_inside->part(i, part->end, part->duration_ns);
+    if (duration) count_in_row(samples.activity[i], samples.stack[i]).duration_ns += *duration;
+  }
+  if (also_inside != nullptr) return;
+  for (const Amount& amount : recording_->amounts) {
+    if (passes(amount)) count_in_row(amount.activity, amount.stack).amount += amount.value;
   }
 }
 
 uint64_t Profile::weight(const Row& row, Metric metric) const {
+  if (const std::optional<Metric> own = activity(row).metric) return own == metric ? row.amount : 0;
   if (metric == Metric::kSamples) return activity(row).is_sample() ? row.count : 0;
-  return metric == Metric::kWall || activity(row).is_running() ? row.duration_ns : 0;
+  return metric == Metric::kWall || (metric == Metric::kCpu && activity(row).is_running()) ? row.duration_ns : 0;
 }
 
 uint64_t Profile::total(Metric metric) const {

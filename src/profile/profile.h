@@ -15,24 +15,17 @@
 
 namespace strobo::profile {
 
-enum class Metric : uint8_t { kCpu, kWall, kSamples };
-
-// "cpu", "wall" or "samples".
-std::string_view metric_name(Metric metric);
-
-// In the order of Metric.
-std::vector<std::string> metric_names();
-
 struct Row {
   uint32_t activity = 0;
   uint32_t stack = 0;
   uint64_t count = 0;
   uint64_t duration_ns = 0;
+  uint64_t amount = 0;  // If the activity has a metric, the row has this in place of a duration.
 };
 
 class Profile {
  public:
-  // The recording must outlive this. The metric is by default CPU time, or wall time where there is no other. Throws
+  // The recording must outlive this. The metric is by default the recording's. Throws
   // std::runtime_error, saying which part of the filter did it, if that leaves nothing of a recording that had
   // something.
   Profile(const Recording& recording, std::optional<Metric> metric, const Filter& filter = {});
@@ -43,6 +36,7 @@ class Profile {
   const Recording& recording() const { return *recording_; }
   const Functions& functions() const { return *functions_; }
   Metric metric() const { return metric_; }
+  const MetricInfo& metric_info() const { return recording_->info(metric_); }
   const std::vector<Row>& rows() const { return rows_; }
   const Activity& activity(const Row& row) const { return recording_->activities[row.activity]; }
 
@@ -52,13 +46,14 @@ class Profile {
     uint64_t duration_ns;
   };
   std::optional<Part> part_of(size_t sample) const;
+  bool passes(const Amount& amount) const;
 
   // Indexes of the markers that touch the range and pass the filters on threads and spans, by their start.
   const std::vector<uint32_t>& markers() const { return markers_; }
 
   bool is_in_range(uint64_t time) const { return from_ <= time && time <= to_; }
 
-  // In nanoseconds, or samples.
+  // In the metric's unit.
   uint64_t weight(const Row& row, Metric metric) const;
   uint64_t weight(const Row& row) const { return weight(row, metric_); }
   uint64_t total(Metric metric) const;

@@ -32,6 +32,19 @@ std::vector<std::string_view> Recording::features() const {
 
 bool Recording::is_private() const { return std::ranges::count(features(), "privacy") != 0; }
 
+std::vector<Metric> Recording::present_metrics() const {
+  std::vector<Metric> present;
+  for (size_t i = 0; i < metrics.size(); ++i) {
+    if (metrics[i].present) present.push_back(static_cast<Metric>(i));
+  }
+  return present;
+}
+
+std::optional<Metric> Recording::find_metric(std::string_view name) const {
+  const auto found = std::ranges::find(metrics, name, &MetricInfo::name);
+  return found == metrics.end() ? std::nullopt : std::optional(static_cast<Metric>(found - metrics.begin()));
+}
+
 std::string_view program_state_name(const Recording& recording, const Activity& activity) {
   return activity.program_state == 0 ? "none" : recording.texts[activity.program_state];
 }

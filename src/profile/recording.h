@@ -12,6 +12,7 @@
 #include "format/records.h"
 #include "format/sample.h"
 #include "profile/annotations.h"
+#include "profile/metrics.h"
 #include "profile/stack_tree.h"
 #include "profile/text_table.h"
 
@@ -107,8 +108,9 @@ struct Activity {
   format::ThreadState state = format::ThreadState::kRunning;
   format::StackEnd end = format::StackEnd::kWhole;  // May be a value that has no name.
   bool has_own_stack = false;
-  bool shortened = false;  // The middle of the stack was left out.
-  bool wall_only = false;  // Nothing is known of whether the thread ran, and `state` means nothing.
+  bool shortened = false;        // The middle of the stack was left out.
+  bool wall_only = false;        // Nothing is known of whether the thread ran, and `state` means nothing.
+  std::optional<Metric> metric;  // For amounts, what they count. Samples have none.
 
   bool is_running() const { return !wall_only && state == format::ThreadState::kRunning; }
   bool is_waiting() const { return !wall_only && state != format::ThreadState::kRunning; }
@@ -132,6 +134,14 @@ struct Samples {
   size_t size() const { return time.size(); }
 };
 
+// So much of one metric, at one stack. Unlike a sample, it says nothing of how a thread's time passed.
+struct Amount {
+  uint64_t time = 0;
+  uint64_t value = 0;
+  uint32_t activity = 0;
+  uint32_t stack = 0;  // Never the empty one.
+};
+
 struct Recording {
   TextTable texts;  // Every string_view in a recording points here.
   FileState file;
@@ -147,6 +157,11 @@ struct Recording {
   std::vector<Activity> activities;
   StackTree stacks;  // Its frames are locations.
   Samples samples;
+  std::vector<Amount> amounts;
+  std::vector<MetricInfo> metrics{{"cpu", kNanoseconds}, {"wall", kNanoseconds}, {"samples", "samples"}};
+  Metric default_metric = Metric::kCpu;
+  bool has_threads = true;  // Otherwise one stands for all.
+  bool has_times = true;    // A pprof or folded file has only amounts, and does not say when any of them fell.
 
   std::vector<Label> labels;
   std::vector<Slice> slices;
@@ -168,7 +183,11 @@ struct Recording {
 
   std::vector<std::string_view> features() const;
   bool is_private() const;  // It was made with the feature "privacy".
-  bool has_cpu_time() const { return session.mode != format::Mode::kStates; }
+  const MetricInfo& info(Metric metric) const { return metrics[static_cast<size_t>(metric)]; }
+  bool has(Metric metric) const { return info(metric).present; }
+  bool has_cpu_time() const { return has(Metric::kCpu); }
+  std::vector<Metric> present_metrics() const;
+  std::optional<Metric> find_metric(std::string_view name) const;  // Present or not.
 
   // Negative for a span that began before the recording did.
   int64_t since_start(uint64_t time) const { return static_cast<int64_t>(time - start_time); }

@@ -55,7 +55,9 @@ uint32_t RecordingBuilder::location(uint32_t binary, uint64_t address) {
 
 uint32_t RecordingBuilder::activity(const Activity& activity) {
   const uint32_t traits = static_cast<uint32_t>(activity.state) | static_cast<uint32_t>(activity.end) << 8 |
-                          uint32_t{activity.has_own_stack} << 16 | uint32_t{activity.shortened} << 17;
+                          uint32_t{activity.has_own_stack} << 16 | uint32_t{activity.shortened} << 17 |
+                          uint32_t{activity.wall_only} << 18 |
+                          (activity.metric ? static_cast<uint32_t>(*activity.metric) + 1 : 0) << 19;
   const uint64_t both = pack(activity.wait, activity.program_state);
   const uint32_t texts = both == 0 ? 0 : activity_texts_.try_emplace(both, activity_texts_.size() + 1).first->second;
   return intern(activities_, {pack(activity.thread, texts), pack(activity.tags, traits)}, recording_.activities,

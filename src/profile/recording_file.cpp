@@ -22,7 +22,9 @@ namespace fs = std::filesystem;
 // A recorder at work writes several times in this long.
 constexpr std::chrono::milliseconds kQuietTime{1200};
 
-std::string read_bytes(const std::string& path) {
+}  // namespace
+
+std::string read_bytes(const std::string& path, void (*check_start)(std::string_view)) {
   const auto close = [](std::FILE* file) { std::fclose(file); };
   const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"));
   if (!file) throw std::runtime_error(std::strerror(errno));
@@ -36,7 +38,7 @@ std::string read_bytes(const std::string& path) {
     if (std::ferror(file.get()) != 0) throw std::runtime_error(std::strerror(errno));
   };
   read_more(format::kFileHeaderSize);
-  check_file_header(bytes);
+  check_start(bytes);
 
   std::error_code is_a_pipe;
   const uint64_t size = fs::file_size(path, is_a_pipe);
@@ -45,17 +47,21 @@ std::string read_bytes(const std::string& path) {
   return bytes;
 }
 
-}  // namespace
+void naming_file(const std::string& path, const std::function<void()>& read) {
+  try {
+    read();
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("{}: {}", path, error.what()));
+  } catch (const std::bad_alloc&) {
+    throw std::runtime_error(fmt::format("{}: there is not enough memory to read it", path));
+  }
+}
 
 RecordingFile::RecordingFile(std::string path) : path_(std::move(path)) {
-  try {
-    bytes_ = read_bytes(path_);
+  naming_file(path_, [&] {
+    bytes_ = read_bytes(path_, check_file_header);
     recording_ = parse_recording(bytes_);
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error(fmt::format("{}: {}", path_, error.what()));
-  } catch (const std::bad_alloc&) {
-    throw std::runtime_error(fmt::format("{}: there is not enough memory to read it", path_));
-  }
+  });
 }
 
 // Replacing a file under its recorder would lose all that it goes on to write.
@@ -69,7 +75,7 @@ void RecordingFile::check_unchanged() const {
     const auto age = fs::file_time_type::clock::now() - fs::last_write_time(path_);
     if (age < kQuietTime) std::this_thread::sleep_for(kQuietTime - std::max(age, decltype(age)::zero()));
   }
-  if (fs::file_size(path_) != bytes_.size() || (may_be_ring && read_bytes(path_) != bytes_)) {
+  if (fs::file_size(path_) != bytes_.size() || (may_be_ring && read_bytes(path_, check_file_header) != bytes_)) {
     throw std::runtime_error(path_ + " is still being written: wait for its recorder, or name a copy with -o");
   }
 }

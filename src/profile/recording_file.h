@@ -1,10 +1,17 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "profile/recording.h"
 
 namespace strobo::profile {
+
+// All of a file or a pipe, up to kMaxFileSize. `check_start` sees its first few bytes, and throws to refuse the rest.
+std::string read_bytes(const std::string& path, void (*check_start)(std::string_view));
+
+// Calls `read`, and puts the path before the message of any failure.
+void naming_file(const std::string& path, const std::function<void()>& read);
 
 // A recording together with the bytes that it came from. Every failure throws std::runtime_error, naming the file.
 class RecordingFile {
@@ -12,6 +19,7 @@ class RecordingFile {
   explicit RecordingFile(std::string path);
 
   Recording& recording() { return recording_; }
+  std::string_view bytes() const { return bytes_; }
 
   // Writes the same recording with its present names, in place of any that it had, to `path`, which may be the
   // file's own. After a failure both files are as they were.

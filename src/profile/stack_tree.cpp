@@ -33,6 +33,12 @@ uint32_t StackTree::find_or_add(Node node) {
   return added;
 }
 
+std::vector<uint32_t> StackTree::depths() const {
+  std::vector<uint32_t> depths(size());
+  for (uint32_t node = 1; node < size(); ++node) depths[node] = depths[parent(node)] + 1;
+  return depths;
+}
+
 WeightedTree::WeightedTree(const StackTree& tree, std::vector<uint64_t> self)
     : tree_(&tree), self_(std::move(self)), total_(self_), first_child_(tree.size()), next_sibling_(tree.size()) {
   for (uint32_t node = tree.size() - 1; node != StackTree::kRoot; --node) {

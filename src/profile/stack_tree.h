@@ -25,6 +25,9 @@ class StackTree {
   uint32_t frame(uint32_t node) const { return nodes_[node].frame; }
   uint32_t size() const { return nodes_.size(); }
 
+  // For each node, how many frames it has.
+  std::vector<uint32_t> depths() const;
+
  private:
   struct Node {
     uint32_t parent;

@@ -56,11 +56,11 @@ std::vector<TimeSplit> split_times(const Profile& profile, size_t count, IndexOf
     split.index = index_of(activity);
     split.weight += profile.weight(row);
     split.samples += profile.weight(row, Metric::kSamples);
-    split.wall_ns += row.duration_ns;
-    if (activity.is_running()) {
-      split.running_ns += row.duration_ns;
-    } else if (activity.is_waiting()) {
-      (activity.state == format::ThreadState::kRunnable ? split.runnable_ns : split.blocked_ns) += row.duration_ns;
+    split.running_ns += profile.weight(row, Metric::kCpu);
+    const uint64_t wall_ns = profile.weight(row, Metric::kWall);
+    split.wall_ns += wall_ns;
+    if (activity.is_waiting()) {
+      (activity.state == format::ThreadState::kRunnable ? split.runnable_ns : split.blocked_ns) += wall_ns;
     }
   }
   std::erase_if(splits, [](const TimeSplit& split) { return split.weight == 0 && split.wall_ns == 0; });
@@ -177,9 +177,10 @@ std::vector<WaitCost> wait_costs(const Profile& profile) {
   std::map<std::string_view, uint64_t> times;
   for (const Row& row : profile.rows()) {
     const Activity& activity = profile.activity(row);
-    if (!activity.is_waiting() || row.duration_ns == 0) continue;
+    const uint64_t wall_ns = profile.weight(row, Metric::kWall);
+    if (!activity.is_waiting() || wall_ns == 0) continue;
     const std::string_view call = activity.wait == 0 ? "unknown" : profile.recording().texts[activity.wait];
-    times[activity.state == format::ThreadState::kRunnable ? "runnable" : call] += row.duration_ns;
+    times[activity.state == format::ThreadState::kRunnable ? "runnable" : call] += wall_ns;
   }
   std::vector<WaitCost> costs;
   costs.reserve(times.size());
@@ -194,7 +195,8 @@ NumberMap<WaitCost> main_states(const Profile& profile) {
   NumberMap<WaitCost> states;
   for (const Row& row : profile.rows()) {
     const uint32_t function = leaf_frame(profile, row).function;
-    const uint64_t ns = times[pack(function, profile.functions().wait(row.activity))] += row.duration_ns;
+    const uint64_t ns = times[pack(function, profile.functions().wait(row.activity))] +=
+        profile.weight(row, Metric::kWall);
     if (ns > states[function].ns) states[function] = {state_name(profile.recording(), profile.activity(row)), ns};
   }
   return states;

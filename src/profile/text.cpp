@@ -61,6 +61,14 @@ std::string some_of(const std::set<std::string_view>& names) {
   return names.empty() ? "none" : list;
 }
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return lower;
+}
+
 bool contains_any_case(std::string_view text, std::string_view word) {
   return !std::ranges::search(text, word, {}, lower, lower).empty();
 }

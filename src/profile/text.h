@@ -21,6 +21,9 @@ std::string_view file_name(std::string_view path);
 // The first few names, between commas and printable, or "none".
 std::string some_of(const std::set<std::string_view>& names);
 
+// Only ASCII letters change.
+std::string lower_case(std::string_view text);
+
 bool contains_any_case(std::string_view text, std::string_view word);
 
 }  // namespace strobo::profile

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <deque>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
+
+#include "profile/hashing.h"
 
 namespace strobo::profile {
 
@@ -16,19 +19,17 @@ class TextTable {
   TextTable& operator=(TextTable&&) = default;
 
   uint32_t intern(std::string_view text) {
-    auto entry = ids_.lower_bound(text);
-    if (entry == ids_.end() || entry->first != text) {
-      entry = ids_.emplace_hint(entry, text, texts_.size());
-      texts_.emplace_back(entry->first);
-    }
-    return entry->second;
+    if (const auto entry = ids_.find(text); entry != ids_.end()) return entry->second;
+    texts_.emplace_back(kept_.emplace_back(text));
+    return ids_[texts_.back()] = texts_.size() - 1;
   }
 
   std::string_view operator[](uint32_t id) const { return texts_[id]; }
   size_t size() const { return texts_.size(); }
 
  private:
-  std::map<std::string, uint32_t, std::less<>> ids_;
+  std::deque<std::string> kept_;
+  std::unordered_map<std::string_view, uint32_t, Hasher> ids_;
   std::vector<std::string_view> texts_;
 };
 

@@ -9,12 +9,19 @@
 namespace strobo {
 namespace {
 
-std::optional<profile::Metric> metric_of(const std::string& name) {
+profile::Metric metric_of(const profile::Recording& recording, const exports::Format& format, const std::string& name) {
+  const std::optional<profile::Metric> metric =
+      name.empty() ? format.default_metric(recording) : recording.find_metric(name);
+  if (!metric) throw std::runtime_error("there is no metric named '" + name + "'");
+  return *metric;
+}
+
+std::optional<exports::Clock> clock_of(const std::string& name) {
   if (name.empty()) return std::nullopt;
-  const std::vector<std::string> names = profile::metric_names();
+  const std::vector<std::string> names = exports::clock_names();
   const auto found = std::ranges::find(names, name);
-  if (found == names.end()) throw std::runtime_error("there is no metric named '" + name + "'");
-  return static_cast<profile::Metric>(found - names.begin());
+  if (found == names.end()) throw std::runtime_error("there is no clock named '" + name + "'");
+  return static_cast<exports::Clock>(found - names.begin());
 }
 
 std::optional<uint64_t> ns_of(std::optional<std::chrono::nanoseconds> time) {
@@ -27,11 +34,12 @@ std::optional<uint64_t> ns_of(std::optional<std::chrono::nanoseconds> time) {
 std::vector<std::string> write(const profile::Recording& recording, std::string_view format_name,
                                const ExportOptions& options, const exports::Sink& sink) {
   const exports::Format& format = exports::find_format(format_name);
-  const profile::Profile profile(recording, metric_of(options.metric),
+  const profile::Profile profile(recording, metric_of(recording, format, options.metric),
                                  {options.threads, ns_of(options.from), ns_of(options.to), options.focus,
                                   options.ignore, options.tags, options.states, options.spans});
-  format.write(profile, sink);
-  return profile.warnings();
+  std::vector<std::string> warnings = format.write(profile, {.clock = clock_of(options.clock)}, sink);
+  warnings.insert(warnings.begin(), profile.warnings().begin(), profile.warnings().end());
+  return warnings;
 }
 
 }  // namespace

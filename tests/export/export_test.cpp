@@ -13,7 +13,8 @@ using profile::Metric;
 std::string folded(const std::string& file, Metric metric) {
   const profile::Recording recording = profile::parse_recording(file);
   std::string text;
-  exports::write_folded(profile::Profile(recording, metric), [&](std::string_view piece) { text += piece; });
+  exports::find_format("folded").write(profile::Profile(recording, metric), {},
+                                       [&](std::string_view piece) { text += piece; });
   return text;
 }
 
@@ -58,8 +59,8 @@ TEST(Export, ASmallFileOfVastStacksIsRefusedBeforeAnyOutput) {
   const profile::Recording recording = profile::parse_recording(maker.finish(1));
   const profile::Profile profile(recording, Metric::kCpu);
   const exports::Sink sink = [](std::string_view) { throw std::logic_error("output began"); };
-  EXPECT_THROW(exports::write_folded(profile, sink), profile::LimitError);
-  EXPECT_THROW(exports::write_pprof(profile, sink), profile::LimitError);
+  EXPECT_THROW(exports::find_format("folded").write(profile, {}, sink), profile::LimitError);
+  EXPECT_THROW(exports::find_format("pprof").write(profile, {}, sink), profile::LimitError);
 }
 
 }  // namespace

@@ -70,9 +70,11 @@ void use(const Recording& recording, Metric metric) {
   process_times(profile);
   wait_costs(profile);
   main_states(profile);
-  for (const std::string& name : exports::format_names())
-    exports::find_format(name).write(profile, [](std::string_view) {});
   use_annotations(profile);
+  for (const std::string& name : exports::format_names()) {
+    const exports::Format& format = exports::find_format(name);
+    if (!format.is_timeline || metric != Metric::kSamples) format.write(profile, {}, [](std::string_view) {});
+  }
 }
 
 }  // namespace

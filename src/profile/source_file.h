@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace strobo::cli {
+namespace strobo::profile {
 
 struct SourceFile {
   std::string path;
@@ -17,4 +17,4 @@ struct SourceFile {
 // Tries ever shorter ends of `path` under each of `folders`, then `path` itself.
 std::optional<SourceFile> find_source(std::string_view path, const std::vector<std::string>& folders);
 
-}  // namespace strobo::cli
+}  // namespace strobo::profile

@@ -1,10 +1,10 @@
-#include "cli/source_file.h"
+#include "profile/source_file.h"
 
 #include <chrono>
 #include <filesystem>
 #include <fstream>
 
-namespace strobo::cli {
+namespace strobo::profile {
 namespace {
 
 namespace fs = std::filesystem;
@@ -49,4 +49,4 @@ std::optional<SourceFile> find_source(std::string_view path, const std::vector<s
   return read_source(path);
 }
 
-}  // namespace strobo::cli
+}  // namespace strobo::profile

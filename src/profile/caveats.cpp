@@ -1,17 +1,14 @@
-#include "cli/caveats.h"
+#include "profile/caveats.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "cli/text.h"
-#include "cli/units.h"
+#include "profile/quantities.h"
+#include "profile/text.h"
 
-namespace strobo::cli {
+namespace strobo::profile {
 namespace {
-
-using profile::Recording;
-using profile::Statistics;
 
 // Smaller losses do not change what a profile says; `strobo info` still counts them.
 bool is_notable(uint64_t part, uint64_t whole) { return part > whole / 100; }
@@ -20,7 +17,7 @@ bool is_notable(uint64_t part, uint64_t whole) { return part > whole / 100; }
 
 std::vector<std::string> file_caveats(const Recording& recording) {
   std::vector<std::string> caveats;
-  const profile::FileState& file = recording.file;
+  const FileState& file = recording.file;
   if (file.cut && recording.end) {
     caveats.emplace_back("The file was cut short, after its last sample.");
   } else if (file.cut) {
@@ -88,7 +85,7 @@ std::vector<std::string> caveats_of(const Recording& recording, const Statistics
                                   format_count(count, "label, tag or span was", "labels, tags or spans were")));
   }
   uint64_t all_from = recording.start_time;
-  for (const profile::Process& process : recording.processes) all_from = std::max(all_from, process.horizon);
+  for (const Process& process : recording.processes) all_from = std::max(all_from, process.horizon);
   if (is_notable(all_from - recording.start_time, recording.duration_ns())) {
     caveats.push_back(fmt::format("Some processes have kept nothing of the first {}; --from gives a fair comparison.",
                                   format_duration(all_from - recording.start_time)));
@@ -100,44 +97,27 @@ std::optional<std::string> privacy_hint(const Recording& recording, const Statis
   if (!recording.is_private()) return {};
   std::set<std::string_view> modules;
   for (const uint32_t index : statistics.binaries_without_names) {
-    const profile::Binary& binary = recording.binaries[index];
-    if (binary.coverage <= profile::Coverage::kMissing && binary.name() == binary.paths.front() &&
+    const Binary& binary = recording.binaries[index];
+    if (binary.coverage <= Coverage::kMissing && binary.name() == binary.paths.front() &&
         !binary.name().starts_with('['))
       modules.insert(binary.name());
   }
   if (modules.empty()) return {};
   return fmt::format(
       "Privacy left out the path of {}. For names, add --symbol-dir DIR, where DIR holds the same build.",
-      profile::some_of(modules));
+      some_of(modules));
 }
 
-std::optional<std::string> missing_names_hint(const profile::Profile& profile, const std::string& path) {
-  constexpr size_t kMostModules = 3;
+std::vector<std::string> caveats_of(const Profile& profile) {
   const Recording& recording = profile.recording();
-  if (recording.is_private() && privacy_hint(recording, statistics_of(recording))) return {};
-  std::vector<uint64_t> weights(recording.binaries.size());
-  for (const profile::Row& row : profile.rows()) {
-    // A label's own time is that of the code just before it.
-    uint32_t stack = row.stack;
-    const auto is_label = [](const profile::Location& at) { return at.label != profile::kNone; };
-    while (stack != profile::StackTree::kRoot && is_label(recording.instruction(recording.stacks.frame(stack))))
-      stack = recording.stacks.parent(stack);
-    if (stack == profile::StackTree::kRoot) continue;
-    const profile::Location& leaf = recording.instruction(recording.stacks.frame(stack));
-    if (lacks_symbols(recording, leaf)) weights[leaf.binary] += profile.weight(row);
+  const Statistics statistics = statistics_of(recording);
+  std::vector<std::string> caveats = caveats_of(recording, statistics);
+  if (std::optional<std::string> hint = privacy_hint(recording, statistics)) caveats.push_back(std::move(*hint));
+  caveats.insert(caveats.end(), profile.warnings().begin(), profile.warnings().end());
+  if (profile.metric() == Metric::kWall && recording.has_times && recording.session.mode == format::Mode::kCpu) {
+    caveats.emplace_back("This was recorded with --mode cpu, so its wall time leaves out all waiting.");
   }
-
-  std::vector<std::string> modules;
-  for (auto most = std::ranges::max_element(weights);
-       most != weights.end() && *most > profile.total() / 10 && modules.size() < kMostModules;
-       most = std::ranges::max_element(weights)) {
-    const profile::Binary& binary = recording.binaries[most - weights.begin()];
-    modules.push_back(fmt::format("{} ({})", binary.name(), why_unnamed(binary)));
-    *most = 0;
-  }
-  if (modules.empty()) return {};
-  return fmt::format("No symbols for {}. To add them: strobo symbolize {} --symbol-dir DIR", fmt::join(modules, ", "),
-                     path_argument(path));
+  return caveats;
 }
 
-}  // namespace strobo::cli
+}  // namespace strobo::profile
