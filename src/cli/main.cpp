@@ -5,15 +5,18 @@
 #include <memory>
 #include <new>
 
+#include "cli/diff.h"
 #include "cli/doctor.h"
 #include "cli/export.h"
 #include "cli/info.h"
+#include "cli/merge.h"
 #include "cli/record.h"
 #include "cli/report.h"
 #include "cli/symbolize.h"
 #include "cli/terminal.h"
 #include "cli/text.h"
 #include "cli/units.h"
+#include "cli/view.h"
 #include "export/export.h"
 
 namespace strobo::cli {
@@ -60,12 +63,22 @@ CLI::Option* add_names(CLI::App& command, const std::string& name, const std::st
       help + "; repeatable");
 }
 
+void add_symbol_dirs(CLI::App& command, std::vector<std::string>& folders) {
+  add_repeated(
+      command, "--symbol-dir", "DIR", [&](const std::string& text) { folders.push_back(parse_folder(text)); },
+      "Also look under DIR for binaries and debug files; repeatable");
+}
+
 void add_input(CLI::App& command, Input& input) {
   command.add_option("FILE", input.path, std::string("The recording (default: ") + kDefaultRecording + ")")
       ->type_name("");
-  add_repeated(
-      command, "--symbol-dir", "DIR", [&](const std::string& text) { input.symbol_dirs.push_back(parse_folder(text)); },
-      "Also look under DIR for binaries and debug files; repeatable");
+  add_symbol_dirs(command, input.symbol_dirs);
+}
+
+void add_limit(CLI::App& command, std::optional<size_t>& limit) {
+  add_parsed(
+      command, "-n,--limit", "N", [&](const std::string& text) { limit = parse_count(text); },
+      "Rows in each table, or 0 for all (default: 20; all in JSON)");
 }
 
 void add_selection(CLI::App& command, Selection& selection) {
@@ -204,9 +217,7 @@ void add_report_command(CLI::App& app) {
       [&](const std::string& text) { options.source_dirs.push_back(parse_folder(text)); },
       "Look under DIR for the source that --lines shows; repeatable");
   add_choice(command, "--sort", options.order, {"self", "total"}, "The order of functions (default: self)");
-  add_parsed(
-      command, "-n,--limit", "N", [&](const std::string& text) { options.limit = parse_count(text); },
-      "Rows in each table, or 0 for all (default: 20; all in JSON)");
+  add_limit(command, options.limit);
   add_parsed(
       command, "--min-percent", "P", [&](const std::string& text) { options.min_percent = parse_percent(text); },
       "Leave smaller branches out of the tree (default: 0.5)");
@@ -238,6 +249,45 @@ void add_export_command(CLI::App& app) {
   add_selection(command, options.selection);
 }
 
+void add_view_command(CLI::App& app) {
+  const auto [command, options] = add_command(app, "view", "Open a recording in the browser", run_view);
+  command.add_option("-o,--output", options.output, "Where to write the page (default: in your cache)")
+      ->type_name("OUT");
+  command.add_flag("--no-open", options.no_open, "Only write the page, and print its path");
+  add_page_options(command, options.details);
+  add_selection(command, options.selection);
+}
+
+void add_diff_command(CLI::App& app, int& status) {
+  const auto shared = std::make_shared<DiffOptions>();
+  DiffOptions& options = *shared;
+  CLI::App& command = *app.add_subcommand("diff", "Show what changed between recordings, beyond the noise");
+  command.callback([shared, &status] { status = run_diff(*shared); });
+  command.add_option("SIDES", options.pair, "BEFORE and AFTER: each a file, or a folder of runs")->type_name("");
+  command.add_option("--before", options.before, "The runs before, instead")->type_name("FILE");
+  command.add_option("--after", options.after, "The runs after")->type_name("FILE");
+  add_parsed(
+      command, "--fail-above", "P%", [&](const std::string& text) { options.fail_above = parse_percent(text); },
+      "Exit with status 3 if, beyond doubt, the cost grew by more than this");
+  command.add_option("-o,--output", options.page, "Also write a page with a differential flame graph")
+      ->type_name("OUT.html");
+  add_choice(command, "--sort", options.order, {"self", "total"}, "Which cost to compare (default: self)");
+  command.add_flag("--all", options.all, "Also list the functions that did not change");
+  add_limit(command, options.limit);
+  command.add_flag("--json", options.json, "Print JSON");
+  add_symbol_dirs(command, options.symbol_dirs);
+  add_selection(command, options.selection);
+}
+
+void add_merge_command(CLI::App& app) {
+  const auto options = std::make_shared<MergeOptions>();
+  CLI::App& command = *app.add_subcommand("merge", "Join recordings into one");
+  command.callback([options] { run_merge(*options); });
+  command.add_option("FILES", options->paths, "Recordings, or folders of them")->type_name("")->required();
+  command.add_option("-o,--output", options->output, "Where to write")->type_name("OUT")->required();
+  add_symbol_dirs(command, options->symbol_dirs);
+}
+
 void add_info_command(CLI::App& app) {
   const auto [command, options] = add_command(app, "info", "Show how a recording was made and how it went", run_info);
   command.add_flag("--json", options.json, "Print JSON");
@@ -264,9 +314,13 @@ int run(int argc, char** argv) {
   CLI::App app("A sampling profiler that lives inside the program it measures.", "strobo");
   app.set_version_flag("--version", "strobo " STROBO_VERSION);
   app.require_subcommand(1);
+  int status = 0;
   add_record_command(app);
   add_report_command(app);
+  add_view_command(app);
   add_export_command(app);
+  add_diff_command(app, status);
+  add_merge_command(app);
   add_info_command(app);
   add_symbolize_command(app);
   add_doctor_command(app);
@@ -277,7 +331,7 @@ int run(int argc, char** argv) {
   } catch (const UsageError& error) {
     return explain_usage(app, CLI::ValidationError(error.what()));
   }
-  return 0;
+  return status;
 }
 
 }  // namespace

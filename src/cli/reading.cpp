@@ -2,16 +2,27 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <filesystem>
+#include <set>
 
 #include "cli/progress.h"
 #include "cli/terminal.h"
+#include "import/import.h"
 #include "profile/caveats.h"
 #include "profile/text.h"
 #include "symbols/symbols.h"
 
 namespace strobo::cli {
+namespace {
+
+void name_in_memory(profile::Recording& recording, const Input& input) {
+  if (!recording.file.has_names || !input.symbol_dirs.empty()) find_names(recording, input.symbol_dirs);
+}
+
+}  // namespace
 
 size_t find_names(profile::Recording& recording, const std::vector<std::string>& symbol_dirs,
                   const std::vector<std::string>& held_files) {
@@ -26,12 +37,17 @@ size_t find_names(profile::Recording& recording, const std::vector<std::string>&
 
 profile::RecordingFile open_recording(const Input& input) {
   profile::RecordingFile file(input.path);
-  if (!file.recording().file.has_names || !input.symbol_dirs.empty()) find_names(file.recording(), input.symbol_dirs);
+  name_in_memory(file.recording(), input);
   return file;
 }
 
 profile::Recording open_profile(const Input& input) {
-  profile::Recording recording = std::move(open_recording(input).recording());
+  profile::Recording recording = imports::read_any(input.path);
+  if (recording.has_times) {
+    name_in_memory(recording, input);
+  } else if (!input.symbol_dirs.empty()) {
+    say("--symbol-dir is only for Strobo's own recordings: " + input.path + " keeps the names that it has.");
+  }
   return recording;
 }
 
@@ -44,10 +60,33 @@ profile::Profile select(const profile::Recording& recording, const Selection& se
   throw UsageError(fmt::format("--metric: '{}' is not one of {}", *selection.metric, fmt::join(names, ", ")));
 }
 
+std::vector<std::string> files_in(const std::vector<std::string>& paths) {
+  constexpr std::array kExtensions = {".strobo", ".pprof", ".pb", ".prof", ".folded", ".collapsed"};
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    if (std::error_code absent; !std::filesystem::is_directory(path, absent)) {
+      files.push_back(path);
+      continue;
+    }
+    std::set<std::string> found;
+    for (const std::filesystem::path& entry : std::filesystem::directory_iterator(path)) {
+      std::filesystem::path name = profile::lower_case(entry.filename().string());
+      if (name.extension() == ".gz") name = name.stem();
+      if (!name.string().starts_with('.') && std::ranges::count(kExtensions, name.extension().string()) != 0)
+        found.insert(entry.string());
+    }
+    if (found.empty())
+      throw std::runtime_error(
+          fmt::format("{}: the folder has no file that ends in {}", path, fmt::join(kExtensions, ", ")));
+    files.insert(files.end(), found.begin(), found.end());
+  }
+  return files;
+}
+
 void check_distinct(const std::string& input, const std::string& output) {
   std::error_code is_new;
   if (std::filesystem::equivalent(input, output, is_new)) {
-    throw std::runtime_error("-o names the recording itself, which the export would destroy");
+    throw std::runtime_error("-o names the recording itself, which the output would destroy");
   }
 }
 

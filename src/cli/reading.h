@@ -41,6 +41,9 @@ profile::Recording open_profile(const Input& input);
 
 profile::Profile select(const profile::Recording& recording, const Selection& selection, profile::Metric by_default);
 
+// Each folder among them stands for the profiles in it, known by their extensions.
+std::vector<std::string> files_in(const std::vector<std::string>& paths);
+
 // Throws if writing to `output` would destroy `input`.
 void check_distinct(const std::string& input, const std::string& output);
 

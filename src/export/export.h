@@ -52,6 +52,7 @@ struct Format {
   bool is_gzipped = false;
   bool is_timeline = false;  // It needs to know when each sample fell, and has only time as a weight.
   bool shows_waits = false;  // Its viewers show when a thread ran, so it has wall time unless told otherwise.
+  bool only_counts = false;  // All of its samples weigh the same.
 
   // The metric to use if the user has chosen none.
   profile::Metric default_metric(const profile::Recording& recording) const;

@@ -18,6 +18,14 @@ using profile::Metric;
 constexpr unsigned kTraceContent = kThreads | kTimes | kMarkers | kCounters;
 
 constexpr std::array kFormats = {
+    Format{.name = "folded", .extensions = ".folded .collapsed", .writer = write_folded, .holds = kThreads},
+    Format{.name = "pprof",
+           .extensions = ".pprof .pb .prof",
+           .writer = write_pprof,
+           .holds = kThreads | kOtherMetrics | kLines | kTags | kStates,
+           .is_binary = true,
+           .is_gzipped = true},
+    Format{.name = "html", .extensions = ".html .htm", .writer = write_html, .holds = ~unsigned{kDelays}},
     Format{.name = "firefox",
            .extensions = ".firefox.json .firefox",
            .writer = write_firefox,
@@ -37,19 +45,14 @@ constexpr std::array kFormats = {
            .is_binary = true,
            .is_timeline = true,
            .shows_waits = true},
-    Format{.name = "pprof",
-           .extensions = ".pprof .pb .prof",
-           .writer = write_pprof,
-           .holds = kThreads | kOtherMetrics | kLines | kTags | kStates,
-           .is_binary = true,
-           .is_gzipped = true},
     Format{.name = "perfetto",
            .extensions = ".pftrace .perfetto-trace .perfetto",
            .writer = write_perfetto,
            .holds = kTraceContent | kOtherMetrics,
            .is_binary = true,
            .is_timeline = true,
-           .shows_waits = true},
+           .shows_waits = true,
+           .only_counts = true},
     Format{.name = "trace-event",
            .extensions = ".trace.json .trace-event.json",
            .writer = write_trace_event,
@@ -60,7 +63,6 @@ constexpr std::array kFormats = {
            .extensions = ".speedscope.json .speedscope",
            .writer = write_speedscope,
            .holds = kThreads | kTimes},
-    Format{.name = "folded", .extensions = ".folded .collapsed", .writer = write_folded, .holds = kThreads},
     Format{.name = "svg", .extensions = ".svg", .writer = write_svg},
 };
 
@@ -103,6 +105,11 @@ Notes Format::write(const profile::Profile& profile, const Options& options, con
     throw std::runtime_error(
         fmt::format("the {} format needs times, which a pprof or folded file does not have", name));
   }
+  if (is_timeline && profile.metric() == Metric::kSamples) {
+    Notes notes = write(profile.by(profile.recording().default_metric), options, sink);
+    notes.push_back(fmt::format("The {} format places samples in time, so they keep their durations.", name));
+    return notes;
+  }
   if (is_timeline && profile.metric() != Metric::kCpu && profile.metric() != Metric::kWall) {
     throw std::runtime_error(fmt::format("the {} format weighs samples by time: give --metric cpu or wall", name));
   }
@@ -123,6 +130,7 @@ std::optional<std::string> Format::left_out(const profile::Profile& profile) con
   }
   if ((lacking & kOtherMetrics) != 0)
     words.push_back(fmt::format("every metric but {}", profile.metric_info().title()));
+  if (only_counts) words.emplace_back("the weights of samples (its numbers are those of --metric samples)");
   if (words.empty()) return {};
   return fmt::format("Left out of the {} export: {}.", name, fmt::join(words, ", "));
 }

@@ -79,9 +79,7 @@ class PerfettoWriter {
     for (const profile::Counter* counter : timeline_.counters())
       write_counter(*counter, process_tracks[counter->process]);
     sink_(buffer_);
-    Notes notes = timeline_.id_notes();
-    notes.emplace_back("Perfetto counts samples and does not weigh them: its numbers are those of --metric samples.");
-    return notes;
+    return timeline_.id_notes();
   }
 
  private:

@@ -26,6 +26,7 @@ enum class RecordKind : uint8_t {
   kHorizon = 12,
   kMarker = 13,
   kCounter = 14,
+  kClockShift = 15,
   // Only inside other records.
   kLabel = 24,
   kTag = 25,
@@ -163,6 +164,13 @@ struct Horizon {
   static constexpr RecordKind kKind = RecordKind::kHorizon;
   uint64_t time = 0;
   auto fields() { return std::tie(time); }
+};
+
+// In merged recordings: readers add this to all of a process's times, once they have read everything by its own clock.
+struct ClockShift {
+  static constexpr RecordKind kKind = RecordKind::kClockShift;
+  uint64_t ns = 0;
+  auto fields() { return std::tie(ns); }
 };
 
 }  // namespace strobo::format

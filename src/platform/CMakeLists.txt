@@ -19,5 +19,6 @@ strobo_in_process_library(platform_library
 
 # What `strobo record` and `strobo doctor` need, outside the profiled process.
 strobo_library(platform_host
-  SOURCES linux/launch.cpp linux/machine.cpp linux/private_file.cpp linux/session_host.cpp linux/signal_witness.cpp
+  SOURCES linux/desktop.cpp linux/launch.cpp linux/machine.cpp linux/private_file.cpp linux/session_host.cpp
+          linux/signal_witness.cpp
   LINKS strobo_platform_library)

@@ -34,7 +34,7 @@ class DefinitionReader {
       } else {
         dispatch<format::Session, format::SessionEnd, format::Process, format::ProcessEnd, format::Thread,
                  format::ThreadEnd, format::Module, format::ModuleEnd, format::Health, format::Notice, format::Horizon,
-                 NameText, NamedBinary, NamedAddress, NamesEnd>(*record);
+                 format::ClockShift, NameText, NamedBinary, NamedAddress, NamesEnd>(*record);
       }
     }
     if (records.failed()) ++recording_.file.damaged_records;
@@ -157,6 +157,11 @@ class DefinitionReader {
   bool add(const format::Horizon& record) {
     uint64_t& horizon = process_key_ == format::kNoProcess ? result_.horizon : recording_.processes[process()].horizon;
     horizon = std::max(horizon, record.time);
+    return true;
+  }
+
+  bool add(const format::ClockShift& record) {
+    recording_.processes[process()].clock_shift = record.ns;
     return true;
   }
 

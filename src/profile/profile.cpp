@@ -124,6 +124,12 @@ void Profile::apply(const Filter& filter) {
   }
 }
 
+Profile Profile::by(Metric metric) const {
+  Profile other = *this;
+  other.metric_ = metric;
+  return other;
+}
+
 Profile Profile::within(const SpanCover& spans) const {
   Profile inside = *this;
   inside.metric_ = Metric::kWall;

@@ -30,6 +30,9 @@ class Profile {
   // something.
   Profile(const Recording& recording, std::optional<Metric> metric, const Filter& filter = {});
 
+  // The same samples, weighed by another metric that the recording has.
+  Profile by(Metric metric) const;
+
   // The wall time of those of its samples that are also inside these spans.
   Profile within(const SpanCover& spans) const;
 

@@ -29,10 +29,12 @@ struct FileState {
 
 // One process image: `exec` begins another with the same pid.
 struct Process {
+  uint32_t key = 0;  // In the file.
   uint32_t pid = 0;
   uint32_t parent_pid = 0;
   uint64_t start_time = 0;
-  uint64_t horizon = 0;  // A ring has let go of what came before.
+  uint64_t horizon = 0;      // A ring has let go of what came before.
+  uint64_t clock_shift = 0;  // Already added to all of its times.
   bool exited = false;
   std::string_view executable;
   std::string_view command;

@@ -28,7 +28,9 @@ uint32_t RecordingBuilder::text(std::string_view text) {
   return id;
 }
 
-uint32_t RecordingBuilder::process(uint32_t key) { return intern(processes_, key, recording_.processes, Process{}); }
+uint32_t RecordingBuilder::process(uint32_t key) {
+  return intern(processes_, key, recording_.processes, Process{.key = key});
+}
 
 uint32_t RecordingBuilder::thread(uint32_t process, uint32_t key) {
   return intern(threads_, pack(process, key), recording_.threads, Thread{.process = process});

@@ -42,6 +42,31 @@ void drop_expired_threads(Recording& recording) {
   for_each_mention([&](uint32_t& thread) { thread = new_index[thread]; });
 }
 
+void shift_clocks(Recording& recording) {
+  if (std::ranges::all_of(recording.processes, [](const Process& process) { return process.clock_shift == 0; })) return;
+  const auto shift = [&](uint32_t process, uint64_t& time) {
+    if (time != 0) time += std::min(recording.processes[process].clock_shift, ~time);  // Zero stands for unknown.
+  };
+  for (uint32_t i = 0; i < recording.processes.size(); ++i) {
+    Process& process = recording.processes[i];
+    for (uint64_t* time : {&process.start_time, &process.horizon, &process.health.time}) shift(i, *time);
+  }
+  for (Thread& thread : recording.threads) {
+    shift(thread.process, thread.start_time);
+    if (thread.end_time) shift(thread.process, *thread.end_time);
+  }
+  for (size_t i = 0; i < recording.samples.size(); ++i) {
+    shift(recording.threads[recording.activities[recording.samples.activity[i]].thread].process,
+          recording.samples.time[i]);
+  }
+  for (Marker& marker : recording.markers) {
+    for (uint64_t* time : {&marker.start, &marker.end, &marker.posted_at}) shift(marker.process, *time);
+  }
+  for (Counter& counter : recording.counters) {
+    for (Counter::Value& value : counter.values) shift(counter.process, value.time);
+  }
+}
+
 void find_time_range(Recording& recording, uint64_t horizon) {
   if (!recording.processes.empty()) horizon = std::ranges::min(recording.processes, {}, &Process::horizon).horizon;
   const Samples& samples = recording.samples;
@@ -86,6 +111,7 @@ Recording parse_recording(std::string_view file) {
   read_samples(blocks, definitions, builder);
   name_nameless_threads(builder);
   drop_expired_threads(recording);
+  shift_clocks(recording);
   find_time_range(recording, definitions.horizon);
   describe_file(blocks, file.size(), recording);
   return recording;

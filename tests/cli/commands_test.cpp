@@ -184,7 +184,7 @@ TEST_F(Commands, ARateThatWasNotReachedIsSaidInOneLine) {
     AppMaker maker(format::Mode::kWall, format::Source::kCpuTimer);
     for (int i = 0; i < 20; ++i) maker.add_sample({.thread = 1, .time = kStart, .duration_ns = weight}, {0x1010});
     write_file(path, maker.finish(80));
-    EXPECT_EQ(strobo("export", {"--format", "folded"}).err,
+    EXPECT_EQ(strobo("export", {"--format", "html"}).err,
               weight == kMs ? ""
                             : "strobo: The rate reached was 250 Hz, not the 1,000 Hz asked: the cputimer source fires "
                               "only at the kernel's tick (see strobo doctor).\n");

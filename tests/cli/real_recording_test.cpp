@@ -101,7 +101,8 @@ TEST_F(RealRecording, DebuginfodIsAskedOnlyWhenItsVariableIsSet) {
 TEST(Compatibility, Version1AlwaysOpens) {
   const std::string fixture = FIXTURES "/version1.strobo";
   const Outcome outcome = run_strobo({"export", fixture, "--format", "folded", "--metric", "wall"});
-  EXPECT_EQ(outcome.err, "");
+  EXPECT_EQ(outcome.err,
+            "strobo: Left out of the folded export: the times of samples, source lines, every metric but wall time.\n");
   EXPECT_THAT(outcome.out, AllOf(HasSubstr(";main;nanosleep;clock_nanosleep;[blocked: clock_nanosleep] 100096\n"),
                                  HasSubstr("\nsecond;clone3;start_thread;spinner::spin;spinner::mix 192151\n")));
   const Json info = info_of(fixture);

@@ -71,10 +71,8 @@ void use(const Recording& recording, Metric metric) {
   wait_costs(profile);
   main_states(profile);
   use_annotations(profile);
-  for (const std::string& name : exports::format_names()) {
-    const exports::Format& format = exports::find_format(name);
-    if (!format.is_timeline || metric != Metric::kSamples) format.write(profile, {}, [](std::string_view) {});
-  }
+  for (const std::string& name : exports::format_names())
+    exports::find_format(name).write(profile, {}, [](std::string_view) {});
 }
 
 }  // namespace

@@ -1,0 +1,137 @@
+// The flame chart: one thread's stacks in the order of time.
+
+import {Axis, onGesture} from 'strobo/axis.js';
+import {el} from 'strobo/dom.js';
+import {duration, instant} from 'strobo/format.js';
+import {Surface, drawBox} from 'strobo/surface.js';
+import {ink} from 'strobo/theme.js';
+
+/** @import {Looks} from 'strobo/looks.js' */
+
+/** @typedef {{node: number, sample: number, left: number, right: number}} Box */
+
+const ROW = 20;
+const RULER = 22;
+
+export class ChartPanel {
+  /** @type {Box[][]} */ rows = [];
+  /** @type {number[]} the pixels that are being dragged over */ dragged = [];
+  thread = 0;
+
+  /** @param {Looks} looks */
+  constructor(looks) {
+    const app = (this.app = looks.app);
+    this.looks = looks;
+    this.axis = new Axis(app.window, 0, 1);
+    this.surface = new Surface(
+      'Flame chart',
+      () => this.draw(),
+      (x, y) => {
+        const box = this.boxAt(x, y);
+        if (!box) return null;
+        const [from, to] = this.extentOf(box);
+        const facts = /** @type {[string, string][]} */ ([
+          ['Lasts', duration(to - from)],
+          ['From', instant(from)],
+        ]);
+        return looks.describeCall(app.tree.fn[box.node], app.tree.inlined[box.node] === 1, facts);
+      },
+    );
+    this.caption = el('p', 'caption');
+    this.element = el('div', 'stack', this.caption, this.surface.element);
+    onGesture(this.surface.canvas, {
+      click: (event) => app.set({fn: app.tree.fn[this.boxAt(...this.surface.place(event))?.node ?? 0]}),
+      drag: (from, to, isOver) => {
+        const pixels = [from, to].map((event) => this.surface.place(event)[0]);
+        this.dragged = isOver ? [] : pixels;
+        if (isOver) app.selectRange(this.axis.time(pixels[0]), this.axis.time(pixels[1]));
+        else this.draw();
+      },
+    });
+  }
+
+  /** @param {number} x @param {number} y */
+  boxAt(x, y) {
+    const box = this.rows[Math.floor((y - RULER) / ROW)]?.find(({left, right}) => left <= x && x < right);
+    const sample = this.app.stretches.at(this.thread, this.axis.time(x));
+    return box && this.isInside(sample, box.node) ? {...box, sample} : box;
+  }
+
+  /** @param {number} sample @param {number} node */
+  isInside(sample, node) {
+    const {
+      tree,
+      weights,
+      data: {samples},
+    } = this.app;
+    return (
+      sample >= samples.first[this.thread] &&
+      sample < samples.after[this.thread] &&
+      weights.counted[samples.activity[sample]] === 1 &&
+      tree.leaf[sample] >= node &&
+      tree.leaf[sample] < tree.end[node]
+    );
+  }
+
+  /** From the samples themselves, since a box may hide gaps of less than a pixel. @param {Box} box */
+  extentOf({node, sample}) {
+    const {start, end} = this.app.stretches;
+    let [first, last] = [sample, sample];
+    while (this.isInside(first - 1, node) && end[first - 1] === start[first]) first--;
+    while (this.isInside(last + 1, node) && end[last] === start[last + 1]) last++;
+    return [start[first], end[last]];
+  }
+
+  layOut() {
+    const {
+      axis,
+      thread,
+      app: {
+        tree,
+        stretches,
+        weights,
+        data: {samples},
+      },
+    } = this;
+    this.rows = [];
+    for (let x = 0; x < axis.right;) {
+      const sample = stretches.find(thread, axis.time(x + 0.01));
+      if (sample >= samples.after[thread] || stretches.start[sample] >= axis.to) break;
+      const gap = axis.x(stretches.start[sample]) - x;
+      const left = gap < 0.5 ? x : x + gap;
+      x = Math.max(left + 1, axis.x(stretches.end[sample]));
+      if (weights.counted[samples.activity[sample]] === 0) continue;
+      for (let node = tree.leaf[sample]; node !== 0; node = tree.parent[node]) {
+        const row = (this.rows[tree.depth[node] - 1] ??= []);
+        const last = row.at(-1);
+        if (last?.node === node && last.right === left) last.right = x;
+        else row.push({node, sample, left, right: x});
+      }
+    }
+  }
+
+  draw() {
+    const {app, surface} = this;
+    const {ofThread} = app.weights;
+    this.thread = ofThread.reduce((best, weight, thread) => (weight > ofThread[best] ? thread : best), 0);
+    const isChoice = ofThread.filter((weight) => weight !== 0).length > 1;
+    this.caption.textContent = `${app.data.threads[this.thread]?.name ?? ''}${isChoice ? ', the busiest thread here. Click a name in the timeline for another' : ''}`;
+    this.axis = new Axis(app.selectedTime.length === 0 ? app.window : app.selectedTime, 0, surface.element.clientWidth);
+    if (ofThread.length !== 0) this.layOut();
+    const context = surface.begin(RULER + (this.rows.length + 1) * ROW);
+    for (
+      let row = Math.floor(surface.top / ROW);
+      row < Math.min(this.rows.length, (surface.top + surface.height) / ROW);
+      row++
+    ) {
+      for (const {node, left, right} of this.rows[row]) {
+        const look = this.looks.box(app.tree.fn[node], node, app.tree.inlined[node] === 1);
+        drawBox(context, look, left, RULER + row * ROW, right - left, ROW);
+      }
+    }
+    this.axis.drawRuler(context, surface.top, RULER);
+    context.fillStyle = ink('selection');
+    if (this.dragged.length !== 0)
+      context.fillRect(this.dragged[0], surface.top, this.dragged[1] - this.dragged[0], surface.height);
+  }
+}
