@@ -5,10 +5,14 @@ function(bench_subject target)
   strobo_warnings(${target})
 endfunction()
 
-foreach(name truth pause startup deny_perf)
+foreach(name truth pause startup deny_perf five_parts)
   add_executable(${name} ${name}.cpp)
   bench_subject(${name})
 endforeach()
+
+add_executable(large_recording large_recording.cpp)
+strobo_own_code(large_recording)
+target_link_libraries(large_recording PRIVATE strobo_profile)
 
 add_library(floor MODULE floor.cpp)
 bench_subject(floor)

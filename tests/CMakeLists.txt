@@ -37,6 +37,6 @@ endfunction()
 add_custom_target(fuzzers)
 
 foreach(folder support format unwind platform recorder agent profile symbols export reading session cli library
-               library/units torture)
+               library/units viewers torture)
   add_subdirectory(${folder})
 endforeach()

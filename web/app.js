@@ -71,7 +71,7 @@ export class App {
     this.data = data;
     this.tree = new Tree(data);
     this.weights = new Weights(data, this.tree);
-    this.stretches = new Stretches(data);
+    this.stretches = data.threads.map((_, thread) => new Stretches(data, thread));
     this.defaults = this.view = defaultView(data);
     const follow = () => this.set(madeValid(readFragment(this.defaults), data));
     addEventListener('hashchange', follow);

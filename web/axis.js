@@ -45,7 +45,9 @@ export class Axis {
 /**
  * Tells a click from a drag.
  * @param {HTMLElement} element
- * @param {{click: (event: MouseEvent) => void, drag: (from: PointerEvent, to: PointerEvent, isOver: boolean) => void}} on
+ * @param {object} on
+ * @param {(event: MouseEvent) => void} on.click
+ * @param {(from: MouseEvent, to: MouseEvent, isOver: boolean) => void} on.drag
  */
 export function onGesture(element, on) {
   element.onpointerdown = (down) => {

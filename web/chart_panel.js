@@ -1,6 +1,7 @@
 // The flame chart: one thread's stacks in the order of time.
 
 import {Axis, onGesture} from 'strobo/axis.js';
+import {firstAbove} from 'strobo/data.js';
 import {el} from 'strobo/dom.js';
 import {duration, instant} from 'strobo/format.js';
 import {Surface, drawBox} from 'strobo/surface.js';
@@ -8,7 +9,7 @@ import {ink} from 'strobo/theme.js';
 
 /** @import {Looks} from 'strobo/looks.js' */
 
-/** @typedef {{node: number, sample: number, left: number, right: number}} Box */
+/** @typedef {{node: number, stretch: number, left: number, right: number}} Box */
 
 const ROW = 20;
 const RULER = 22;
@@ -53,59 +54,47 @@ export class ChartPanel {
   /** @param {number} x @param {number} y */
   boxAt(x, y) {
     const box = this.rows[Math.floor((y - RULER) / ROW)]?.find(({left, right}) => left <= x && x < right);
-    const sample = this.app.stretches.at(this.thread, this.axis.time(x));
-    return box && this.isInside(sample, box.node) ? {...box, sample} : box;
+    const stretch = this.app.stretches[this.thread].at(this.axis.time(x));
+    return box && this.isInside(stretch, box.node) ? {...box, stretch} : box;
   }
 
-  /** @param {number} sample @param {number} node */
-  isInside(sample, node) {
-    const {
-      tree,
-      weights,
-      data: {samples},
-    } = this.app;
-    return (
-      sample >= samples.first[this.thread] &&
-      sample < samples.after[this.thread] &&
-      weights.counted[samples.activity[sample]] === 1 &&
-      tree.leaf[sample] >= node &&
-      tree.leaf[sample] < tree.end[node]
-    );
+  /** Its node, or the root if it does not pass the filters. @param {number} stretch */
+  leafOf(stretch) {
+    const {tree, weights, stretches, data} = this.app;
+    const sample = stretches[this.thread].sample[stretch];
+    return weights.counted[data.samples.activity[sample]] === 1 ? tree.leaf[sample] : 0;
+  }
+
+  /** @param {number} stretch @param {number} node */
+  isInside(stretch, node) {
+    return this.leafOf(stretch) >= node && this.leafOf(stretch) < this.app.tree.end[node];
   }
 
   /** From the samples themselves, since a box may hide gaps of less than a pixel. @param {Box} box */
-  extentOf({node, sample}) {
-    const {start, end} = this.app.stretches;
-    let [first, last] = [sample, sample];
+  extentOf({node, stretch}) {
+    const {start, end} = this.app.stretches[this.thread];
+    let [first, last] = [stretch, stretch];
     while (this.isInside(first - 1, node) && end[first - 1] === start[first]) first--;
     while (this.isInside(last + 1, node) && end[last] === start[last + 1]) last++;
     return [start[first], end[last]];
   }
 
   layOut() {
-    const {
-      axis,
-      thread,
-      app: {
-        tree,
-        stretches,
-        weights,
-        data: {samples},
-      },
-    } = this;
+    const {axis} = this;
+    const {tree} = this.app;
+    const {start, end} = this.app.stretches[this.thread];
     this.rows = [];
     for (let x = 0; x < axis.right;) {
-      const sample = stretches.find(thread, axis.time(x + 0.01));
-      if (sample >= samples.after[thread] || stretches.start[sample] >= axis.to) break;
-      const gap = axis.x(stretches.start[sample]) - x;
+      const stretch = firstAbove(end, axis.time(x + 0.01));
+      if (stretch === end.length || start[stretch] >= axis.to) break;
+      const gap = axis.x(start[stretch]) - x;
       const left = gap < 0.5 ? x : x + gap;
-      x = Math.max(left + 1, axis.x(stretches.end[sample]));
-      if (weights.counted[samples.activity[sample]] === 0) continue;
-      for (let node = tree.leaf[sample]; node !== 0; node = tree.parent[node]) {
+      x = Math.max(left + 1, axis.x(end[stretch]));
+      for (let node = this.leafOf(stretch); node !== 0; node = tree.parent[node]) {
         const row = (this.rows[tree.depth[node] - 1] ??= []);
         const last = row.at(-1);
         if (last?.node === node && last.right === left) last.right = x;
-        else row.push({node, sample, left, right: x});
+        else row.push({node, stretch, left, right: x});
       }
     }
   }
@@ -115,9 +104,10 @@ export class ChartPanel {
     const {ofThread} = app.weights;
     this.thread = ofThread.reduce((best, weight, thread) => (weight > ofThread[best] ? thread : best), 0);
     const isChoice = ofThread.filter((weight) => weight !== 0).length > 1;
-    this.caption.textContent = `${app.data.threads[this.thread]?.name ?? ''}${isChoice ? ', the busiest thread here. Click a name in the timeline for another' : ''}`;
+    const hint = isChoice ? ', the busiest thread here. Click a name in the timeline for another' : '';
+    this.caption.textContent = app.data.threads[this.thread].name + hint;
     this.axis = new Axis(app.selectedTime.length === 0 ? app.window : app.selectedTime, 0, surface.element.clientWidth);
-    if (ofThread.length !== 0) this.layOut();
+    this.layOut();
     const context = surface.begin(RULER + (this.rows.length + 1) * ROW);
     for (
       let row = Math.floor(surface.top / ROW);

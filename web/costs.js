@@ -64,7 +64,8 @@ export function matchedWeight({tree, total}, matches) {
 
 /** @typedef {{file: number, line: number, self: number, total: number}} LineCost */
 
-/** @param {Weights} weights @param {number} fn @returns {LineCost[]} by file and line; line 0 is the code that has none */
+/** By file and line; line 0 is the code that has none.
+ * @param {Weights} weights @param {number} fn @returns {LineCost[]} */
 export function lineCosts({data: {stacks, samples, firstFrame, frames}, ofSample}, fn) {
   const self = new Float64Array(stacks.parent.length);
   for (let i = 0; i < ofSample.length; i++) self[samples.stack[i]] += ofSample[i];

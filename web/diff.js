@@ -13,7 +13,7 @@ import {ink, isDark, onSystemTheme, setTheme} from 'strobo/theme.js';
 
 /**
  * As src/export/diff_page.cpp writes it; src/profile/difference.h has the meanings.
- * @typedef {{before: number, after: number, margin: number, relative: number, relativeMargin: number, certain: number}} Change
+ * @typedef {Record<'before' | 'after' | 'margin' | 'relative' | 'relativeMargin' | 'certain', number>} Change
  * @typedef {object} Difference
  * @property {string} title
  * @property {string} unit

@@ -48,7 +48,8 @@ export function facts(pairs) {
 
 /** Buttons of which one is pressed. */
 export class Switch {
-  /** @param {string} label @param {[string, string][]} choices values and titles @param {(value: string) => void} choose */
+  /** @param {string} label @param {[string, string][]} choices values and titles
+   * @param {(value: string) => void} choose */
   constructor(label, choices, choose) {
     this.buttons = choices.map(([value, title]) => el('button', {value, onclick: () => choose(value)}, title));
     this.element = el('div', {className: 'switch', role: 'group', ariaLabel: label}, ...this.buttons);

@@ -9,7 +9,7 @@ import {hueOf, ink, tint} from 'strobo/theme.js';
 /** @import {Child} from 'strobo/dom.js' */
 /** @import {Look} from 'strobo/surface.js' */
 
-const LABEL_HUE = 268;
+const LABEL_HUE = 305;
 
 export class Looks {
   /** @param {App} app */

@@ -1,7 +1,7 @@
 // Light or dark, and the colours that canvases draw with.
 
 const preference = matchMedia('(prefers-color-scheme: dark)');
-const HUES = [27, 205, 140, 48, 330, 172, 235, 85, 8, 190, 300, 62];
+const HUES = [60, 245, 155, 97, 355, 195, 275, 128, 30, 220, 330, 175];
 
 /** @type {Map<string, string>} */
 const known = new Map();
@@ -28,11 +28,11 @@ export function ink(name) {
   return colour;
 }
 
-/** A fill that text can be read on. @param {number} hue @param {number} shade 0 to 4 @param {number} strength 0 to 1 */
-export function tint(hue, shade = 2, strength = 1) {
+/** A fill that text can be read on. @param {number} hue @param {number} shade 0 to 4 */
+export function tint(hue, shade = 2) {
   return isDark()
-    ? `hsl(${hue} ${48 * strength}% ${31 + 2 * shade}%)`
-    : `hsl(${hue} ${82 * strength}% ${81 - 2.5 * shade}%)`;
+    ? `oklch(${43 + 1.8 * shade}% 0.08 ${hue})`
+    : `oklch(${88 - 1.8 * shade}% ${0.07 + 0.008 * shade} ${hue})`;
 }
 
 /** Neighbouring ranks are far apart. @param {number} rank */

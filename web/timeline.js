@@ -14,7 +14,8 @@ const LABELS = 220;
 const RULER = 22;
 const MOST_ARROWS = 150;
 
-/** Shows so much time from `from`, as far as the recording allows. @param {App} app @param {number} from @param {number} length */
+/** Shows so much time from `from`, as far as the recording allows.
+ * @param {App} app @param {number} from @param {number} length */
 export function showTime(app, from, length) {
   const {data} = app;
   length = Math.round(Math.max(1000, length));

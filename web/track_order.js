@@ -25,7 +25,7 @@ export function makeTracks(looks) {
     else append(tracks[markers.process[marker]], markers.track[marker], marker);
   });
   const withStates = new Set(activities.thread.filter((_, i) => activities.state[i] !== 0));
-  const cpu = threads.map((_, thread) => stretches.until(stretches.running, thread, Infinity));
+  const cpu = stretches.map((own) => own.cpu);
 
   const groups = processes.map(({name, pid}) => ({
     cpu: 0,

@@ -164,24 +164,25 @@ function drawStrip(context, axis, y, height, colourAt) {
 /** CPU use, with time spent runnable on top of it; below that, what the thread and the program said they were doing.
  * @param {Looks} looks @param {number} thread @param {boolean} hasStates @returns {Track} */
 export function threadTrack(looks, thread, hasStates) {
-  const {data, stretches, tree} = looks.app;
+  const {data, tree} = looks.app;
+  const stretches = looks.app.stretches[thread];
   const {activities, samples} = data;
   const graph = 26;
   /** The share of a pixel's time.
    * @param {Float64Array} sums @param {Axis} axis @param {number} x */
   const use = (sums, axis, x) => {
     const [from, to] = [axis.time(x), axis.time(x + 1)];
-    return (stretches.until(sums, thread, to) - stretches.until(sums, thread, from)) / (to - from);
+    return (stretches.until(sums, to) - stretches.until(sums, from)) / (to - from);
   };
   /** @param {number} time */
-  const activityAt = (time) => samples.activity[stretches.at(thread, time)] ?? -1;
+  const activityAt = (time) => samples.activity[stretches.sample[stretches.at(time)]] ?? -1;
   /** @param {number} activity */
   const stateOf = (activity) => {
     if (activities.flags[activity] & Flag.cut) return 'slow';
     if (activities.flags[activity] & Flag.running) return 'running';
     return activities.flags[activity] & Flag.runnable ? 'runnable' : 'blocked';
   };
-  const cpu = stretches.until(stretches.running, thread, Infinity);
+  const {cpu} = stretches;
   return {
     kind: 'thread',
     label: data.threads[thread].name,
@@ -213,7 +214,7 @@ export function threadTrack(looks, thread, hasStates) {
       });
     },
     describe(axis, x) {
-      const sample = stretches.at(thread, axis.time(x));
+      const sample = stretches.sample[stretches.at(axis.time(x))] ?? -1;
       if (sample < 0) return null;
       const activity = samples.activity[sample];
       const wait = activities.wait[activity];

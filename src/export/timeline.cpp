@@ -17,22 +17,76 @@ using profile::kNone;
 using profile::Marker;
 using profile::Recording;
 
-// Until this is called, `start` holds the duration.
-void place(std::vector<Stretch>& stretches, uint64_t interval_ns) {
-  const auto order = [](const Stretch& stretch) { return std::pair(stretch.end, stretch.sample); };
-  if (!std::ranges::is_sorted(stretches, {}, order)) std::ranges::sort(stretches, {}, order);
-  uint64_t next_start = stretches.empty() ? 0 : stretches.back().end;
-  for (Stretch& stretch : std::views::reverse(stretches)) {
-    if (next_start <= stretch.end || next_start - stretch.end <= interval_ns) stretch.end = next_start;
-    next_start = stretch.end - std::min(stretch.end, stretch.start);
+// Places a thread's stretches from the last to the first. Until then, the `start` of each holds its duration.
+class Placer {
+ public:
+  Placer(const Recording& recording, std::vector<Stretch> stretches)
+      : interval_ns_(recording.session.interval_ns), samples_(std::move(stretches)) {
+    const auto order = [](const Stretch& stretch) { return std::pair(stretch.end, stretch.sample); };
+    if (!std::ranges::is_sorted(samples_, {}, order)) std::ranges::sort(samples_, {}, order);
+    const auto is_interval = [&](const Stretch& stretch) {
+      return recording.activities[stretch.activity].is_interval();
+    };
+    placed_.reserve(samples_.size());
+    std::ranges::copy_if(samples_, std::back_inserter(intervals_), is_interval);
+    std::erase_if(samples_, is_interval);
   }
-  uint64_t last_end = 0;
-  for (Stretch& stretch : stretches) {
-    const uint64_t duration = stretch.start;
-    stretch.start = std::max(last_end, stretch.end - std::min(stretch.end, duration));
-    last_end = stretch.end = stretch.start + duration;
+
+  std::vector<Stretch> place() {
+    for (Stretch& sample : std::views::reverse(samples_)) {
+      move_back_to(sample.end);
+      sample.end = cursor_;
+      cursor_ -= std::min(cursor_, sample.start);
+    }
+    cursor_ = kNever;
+    for (const Stretch& interval : std::views::reverse(intervals_)) pour(interval);
+    while (!samples_.empty()) take_sample();
+
+    // What found no room before the start of the recording pushes the rest on.
+    std::ranges::reverse(placed_);
+    uint64_t last_end = 0;
+    for (Stretch& stretch : placed_) {
+      const uint64_t duration = stretch.start;
+      stretch.start = std::max(last_end, stretch.end - std::min(stretch.end, duration));
+      last_end = stretch.end = stretch.start + duration;
+    }
+    return std::move(placed_);
   }
-}
+
+ private:
+  static constexpr uint64_t kNever = ~uint64_t{0};
+
+  void move_back_to(uint64_t time) {
+    if (cursor_ == kNever || (cursor_ > time && cursor_ - time > interval_ns_)) cursor_ = time;
+  }
+
+  void add(const Stretch& stretch) {
+    placed_.push_back(stretch);
+    cursor_ = stretch.end - std::min(stretch.end, stretch.start);
+  }
+
+  void take_sample() {
+    add(samples_.back());
+    samples_.pop_back();
+  }
+
+  void pour(Stretch interval) {
+    while (!samples_.empty() && samples_.back().end > interval.end) take_sample();
+    move_back_to(interval.end);
+    for (uint64_t left = interval.start; left != 0;) {
+      interval.start = samples_.empty() ? left : std::min(left, cursor_ - samples_.back().end);
+      interval.end = cursor_;
+      if (interval.start != 0) add(interval);
+      if ((left -= interval.start) != 0) take_sample();
+    }
+  }
+
+  uint64_t interval_ns_;
+  std::vector<Stretch> samples_;  // Those that are not yet in `placed_`.
+  std::vector<Stretch> intervals_;
+  std::vector<Stretch> placed_;
+  uint64_t cursor_ = kNever;  // Where the earliest that has been placed begins.
+};
 
 void add_samples(const profile::Profile& profile, std::vector<Strand>& threads) {
   const Recording& recording = profile.recording();
@@ -50,7 +104,7 @@ void add_samples(const profile::Profile& profile, std::vector<Strand>& threads) 
     const uint64_t end = std::max<int64_t>(0, recording.since_start(part->end));
     threads[activity.thread].stretches.push_back({part->duration_ns, end, i, samples.stack[i], samples.activity[i]});
   }
-  for (Strand& thread : threads) place(thread.stretches, recording.session.interval_ns);
+  for (Strand& thread : threads) thread.stretches = Placer(recording, std::move(thread.stretches)).place();
 }
 
 // The strands of tracks are added after those of the threads.

@@ -9,8 +9,9 @@
 
 namespace strobo::exports {
 
-// The time that a sample stands for. It is exactly as long as the sample's weight, and is moved as little as will keep
-// it from overlapping the thread's others, or from leaving a gap of less than an interval.
+// The time that a sample stands for, exactly as long as its weight. A running sample is moved as little as keeps it
+// from overlapping the next, or from leaving a gap of under an interval. A wait may be the sum of several short ones,
+// so it fills the gaps before its end, in as many stretches as that takes.
 struct Stretch {
   uint64_t start = 0;
   uint64_t end = 0;

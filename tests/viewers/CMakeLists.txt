@@ -1,0 +1,13 @@
+add_executable(game game.cpp)
+target_link_libraries(game PRIVATE strobo::shared Threads::Threads)
+target_compile_options(game PRIVATE -O2 -g -fno-optimize-sibling-calls)
+strobo_warnings(game)
+strobo_sanitize(game)
+
+# ./dev puts both in build-tools. A test says that it was skipped if a tool is missing, unless STROBO_NO_SKIPS is set.
+foreach(name firefox devtools art pprof perfetto speedscope svg page diff_page)
+  add_test(NAME viewers.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${name}_test.js
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(viewers.${name} PROPERTIES LABELS viewers TIMEOUT 300 SKIP_RETURN_CODE 77
+                                                  ENVIRONMENT STROBO_BUILD=${PROJECT_BINARY_DIR})
+endforeach()
