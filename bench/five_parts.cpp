@@ -13,25 +13,25 @@ std::vector<uint32_t> table(1 << 18);
 
 [[gnu::noinline]] void first(size_t work) {
   uint64_t hash = sink;
-  for (size_t i = 0; i < work * 100; ++i) hash = (hash ^ i) * 0x100000001b3;
+  for (size_t i = 0; i < work * 170; ++i) hash = (hash ^ i) * 0x100000001b3;
   sink = hash;
 }
 
 [[gnu::noinline]] void second(size_t work) {
   uint32_t place = sink % table.size();
-  for (size_t i = 0; i < work * 20; ++i) place = (table[place] + i) % table.size();
+  for (size_t i = 0; i < work * 16; ++i) place = (table[place] + i) % table.size();
   sink = place;
 }
 
 [[gnu::noinline]] void third(size_t work) {
   double value = static_cast<double>(sink % 100);
-  for (size_t i = 0; i < work * 40; ++i) value = 1 + value / (3 + value);
+  for (size_t i = 0; i < work * 36; ++i) value = 1 + value / (3 + value);
   sink = static_cast<uint64_t>(value);
 }
 
 [[gnu::noinline]] void fourth(size_t work) {
   uint64_t state = sink | 1;
-  for (size_t i = 0; i < work * 70; ++i) {
+  for (size_t i = 0; i < work * 115; ++i) {
     state ^= state << 13;
     state ^= state >> 7;
     state ^= state << 17;
@@ -41,7 +41,7 @@ std::vector<uint32_t> table(1 << 18);
 
 [[gnu::noinline]] void fifth(size_t work) {
   uint64_t sum = 0;
-  for (size_t i = 0; i < work * 300; ++i) sum += table[i & (table.size() - 1)] ^ sum >> 3;
+  for (size_t i = 0; i < work * 220; ++i) sum += table[i & (table.size() - 1)] ^ sum >> 3;
   sink = sum;
 }
 

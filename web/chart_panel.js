@@ -102,11 +102,15 @@ export class ChartPanel {
   draw() {
     const {app, surface} = this;
     const {ofThread} = app.weights;
-    this.thread = ofThread.reduce((best, weight, thread) => (weight > ofThread[best] ? thread : best), 0);
-    const isChoice = ofThread.filter((weight) => weight !== 0).length > 1;
+    if (app.total === 0) return;
+    const [from, to] = app.selectedTime.length === 0 ? app.window : app.selectedTime;
+    const cpu = app.stretches.map((own) => own.until(own.running, to) - own.until(own.running, from));
+    const candidates = [...ofThread.keys()].filter((thread) => ofThread[thread] !== 0);
+    [this.thread] = candidates.sort((a, b) => cpu[b] - cpu[a] || ofThread[b] - ofThread[a]);
+    const isChoice = candidates.length > 1;
     const hint = isChoice ? ', the busiest thread here. Click a name in the timeline for another' : '';
     this.caption.textContent = app.data.threads[this.thread].name + hint;
-    this.axis = new Axis(app.selectedTime.length === 0 ? app.window : app.selectedTime, 0, surface.element.clientWidth);
+    this.axis = new Axis([from, to], 0, surface.element.clientWidth);
     this.layOut();
     const context = surface.begin(RULER + (this.rows.length + 1) * ROW);
     for (

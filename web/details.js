@@ -94,7 +94,7 @@ function costliest(looks) {
   const rows = [...self.keys()]
     .filter((fn) => self[fn] !== 0 && self[fn] >= least)
     .map((key) => ({key, total: self[key]}));
-  return functionList(looks, 'Costliest by themselves', rows.sort((a, b) => b.total - a.total).slice(0, MOST_ROWS));
+  return functionList(looks, 'Most self cost', rows.sort((a, b) => b.total - a.total).slice(0, MOST_ROWS));
 }
 
 /** @param {Looks} looks @returns {Panel} */

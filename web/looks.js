@@ -50,7 +50,7 @@ export class Looks {
   box(fn, node, inlined) {
     const {matches, view} = this.app;
     return {
-      colour: this.colour(fn, node),
+      colour: matches?.[fn] === 1 ? ink('match') : this.colour(fn, node),
       text: () => this.app.shortName(fn),
       inlined,
       faded: matches !== null && matches[fn] !== 1,

@@ -83,7 +83,7 @@ export function fitted(context, text, room) {
  * @param {number} x @param {number} y @param {number} width @param {number} height */
 export function drawBox(context, look, x, y, width, height) {
   const inner = width > 3 ? width - 1 : width;
-  context.globalAlpha = look.faded ? 0.3 : 1;
+  context.globalAlpha = look.faded ? 0.45 : 1;
   context.fillStyle = look.colour;
   if (width < 8) {
     context.fillRect(x, y, inner, height - 1);
@@ -103,7 +103,7 @@ export function drawBox(context, look, x, y, width, height) {
     }
     context.fill();
   }
-  context.globalAlpha = look.faded ? 0.6 : 1;
+  context.globalAlpha = look.faded ? 0.7 : 1;
   if (width > 28) {
     if (look.inlined) context.font = `italic ${FONT}`;
     context.fillStyle = ink('text');

@@ -161,6 +161,18 @@ function drawStrip(context, axis, y, height, colourAt) {
   }
 }
 
+/** One rectangle for each run of a height.
+ * @param {CanvasRenderingContext2D} context @param {Axis} axis @param {number} floor
+ * @param {number[]} heights for each pixel */
+function drawBars(context, axis, floor, heights) {
+  const rounded = heights.map((height) => Math.ceil(2 * height - 1e-3) / 2);
+  for (let from = 0, x = 1; x <= rounded.length; x++) {
+    if (rounded[x] === rounded[from]) continue;
+    if (rounded[from] > 0) context.fillRect(axis.left + from, floor - rounded[from], x - from, rounded[from]);
+    from = x;
+  }
+}
+
 /** CPU use, with time spent runnable on top of it; below that, what the thread and the program said they were doing.
  * @param {Looks} looks @param {number} thread @param {boolean} hasStates @returns {Track} */
 export function threadTrack(looks, thread, hasStates) {
@@ -190,22 +202,22 @@ export function threadTrack(looks, thread, hasStates) {
     thread,
     height: graph + (hasStates ? 17 : 11),
     draw(context, axis, top) {
-      const [running, runnable] = [new Path2D(), new Path2D()];
       const floor = top + 3 + graph;
-      for (const path of [running, runnable]) path.moveTo(axis.left, floor);
-      for (let x = axis.left; x < axis.right; x++) {
-        const busy = floor - graph * use(stretches.running, axis, x);
-        running.lineTo(x + 0.5, busy);
-        runnable.lineTo(x + 0.5, busy - graph * use(stretches.runnable, axis, x));
-      }
-      for (const [path, colour] of /** @type {const} */ ([
-        [runnable, 'runnable-area'],
-        [running, 'running-area'],
-      ])) {
-        path.lineTo(axis.right, floor);
-        context.fillStyle = ink(colour);
-        context.fill(path);
-      }
+      const busy = Array.from({length: axis.right - axis.left}, (_, i) => use(stretches.running, axis, axis.left + i));
+      context.fillStyle = ink('runnable-area');
+      drawBars(
+        context,
+        axis,
+        floor,
+        busy.map((own, i) => graph * (own + use(stretches.runnable, axis, axis.left + i))),
+      );
+      context.fillStyle = ink('running-area');
+      drawBars(
+        context,
+        axis,
+        floor,
+        busy.map((own) => graph * own),
+      );
       drawStrip(context, axis, floor + 1, 4, (time) => (activityAt(time) < 0 ? '' : ink(stateOf(activityAt(time)))));
       if (!hasStates) return;
       drawStrip(context, axis, floor + 6, 5, (time) => {
@@ -250,20 +262,17 @@ export function counterTrack({name, times, values}) {
     draw(context, axis, top) {
       /** @param {number} value */
       const y = (value) => top + height - 4 - ((height - 9) * (value - low)) / (high - low || 1);
-      const [area, line] = [new Path2D(), new Path2D()];
       for (let x = axis.left, next = firstAbove(times, axis.from); x < axis.right; x++) {
         let [min, max] = next === 0 ? [Infinity, -Infinity] : [values[next - 1], values[next - 1]];
         for (const until = axis.time(x + 1); times[next] <= until; next++) {
           [min, max] = [Math.min(min, values[next]), Math.max(max, values[next])];
         }
         if (next === 0) continue;
-        area.rect(x, y(max), 1, y(0) - y(max));
-        line.rect(x, y(max) - 0.5, 1, y(min) - y(max) + 1);
+        context.fillStyle = ink('counter-area');
+        context.fillRect(x, y(max), 1, y(0) - y(max));
+        context.fillStyle = ink('counter');
+        context.fillRect(x, y(max) - 0.5, 1, y(min) - y(max) + 1);
       }
-      context.fillStyle = ink('counter-area');
-      context.fill(area);
-      context.fillStyle = ink('counter');
-      context.fill(line);
     },
     describe(axis, x) {
       const i = firstAbove(times, axis.time(x)) - 1;

@@ -172,7 +172,7 @@ int run_diff(const DiffOptions& options) {
   const Difference difference = compare(options, sides);
   if (page) {
     exports::write_diff_page(difference, [&](std::string_view bytes) { page->write(bytes); });
-    page->commit();
+    page->commit_quickly();
   }
 
   const auto cost = options.order == DiffOptions::Order::kTotal ? &FunctionChange::total : &FunctionChange::self;

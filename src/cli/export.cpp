@@ -41,7 +41,8 @@ void run_export(const ExportOptions& options) {
   print_caveats(profile);
   if (profile.total() == 0) say("The export is empty: there are no samples.");
 
-  const exports::Sink plain = [&](std::string_view bytes) { out.write(bytes); };
+  exports::BackgroundSink file([&](std::string_view bytes) { out.write(bytes); });
+  const exports::Sink plain = [&](std::string_view bytes) { file.write(bytes); };
   exports::Notes notes;
   if (!format.is_gzipped && profile::lower_case(options.output).ends_with(".gz")) {
     exports::GzipWriter gzip(plain);
@@ -50,7 +51,8 @@ void run_export(const ExportOptions& options) {
   } else {
     notes = format.write(profile, options.details, plain);
   }
-  out.commit();
+  file.finish();
+  out.commit_quickly();
   for (const std::string& note : notes) say(note);
   if (const std::optional<std::string> sentence = format.left_out(profile)) say(*sentence);
 }

@@ -1,3 +1,4 @@
+find_package(Threads REQUIRED GLOBAL)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 
 file(GLOB web_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/*.js ${PROJECT_SOURCE_DIR}/web/*.css)
@@ -11,5 +12,5 @@ strobo_library(export
                SOURCES art.cpp call_sequence.cpp cpuprofile.cpp diff_page.cpp firefox.cpp firefox_tables.cpp folded.cpp
                        formats.cpp gzip.cpp html.cpp json_stream.cpp marker_fields.cpp page.cpp perfetto.cpp pprof.cpp
                        source_excerpts.cpp speedscope.cpp svg.cpp timeline.cpp trace_event.cpp web_files.cpp
-               LINKS strobo_profile)
+               LINKS strobo_profile Threads::Threads)
 target_include_directories(strobo_export SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})

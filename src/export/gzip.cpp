@@ -4,7 +4,7 @@
 
 namespace strobo::exports {
 
-GzipWriter::GzipWriter(const Sink& sink) : sink_(sink), buffer_(64 << 10, '\0') {
+GzipWriter::GzipWriter(const Sink& sink) : sink_(sink) {
   constexpr int kWithGzipHeader = 16;
   if (deflateInit2(&stream_, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + kWithGzipHeader, MAX_MEM_LEVEL,
                    Z_DEFAULT_STRATEGY) != Z_OK) {
@@ -12,14 +12,26 @@ GzipWriter::GzipWriter(const Sink& sink) : sink_(sink), buffer_(64 << 10, '\0') 
   }
 }
 
+void GzipWriter::write(std::string_view bytes) {
+  background_.write(bytes, [&] { sink_(std::exchange(compressed_, {})); });
+}
+
+void GzipWriter::finish() {
+  background_.finish();
+  compress({}, Z_FINISH);
+  sink_(compressed_);
+}
+
 void GzipWriter::compress(std::string_view bytes, int flush) {
+  constexpr size_t kStep = 64 << 10;
   stream_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
   stream_.avail_in = bytes.size();
   do {
-    stream_.next_out = reinterpret_cast<Bytef*>(buffer_.data());
-    stream_.avail_out = buffer_.size();
+    compressed_.resize(compressed_.size() + kStep);
+    stream_.next_out = reinterpret_cast<Bytef*>(&compressed_[compressed_.size() - kStep]);
+    stream_.avail_out = kStep;
     deflate(&stream_, flush);
-    sink_(std::string_view(buffer_).substr(0, buffer_.size() - stream_.avail_out));
+    compressed_.resize(compressed_.size() - stream_.avail_out);
   } while (stream_.avail_out == 0);
 }
 

@@ -29,7 +29,7 @@ CallTree::CallTree(const Profile& profile, Waits waits) : functions_(&profile.fu
     } else if (wait == kNone) {
       row_nodes_.push_back(stack_nodes_[row.stack]);
     } else {
-      row_nodes_.push_back(wait_nodes_[pack(row.stack, wait)] = nodes_.child(stack_nodes_[row.stack], wait));
+      row_nodes_.push_back(wait_nodes_.find_or_add(row.stack, wait, nodes_.child(stack_nodes_[row.stack], wait)));
     }
   }
   self_.resize(nodes_.size());
@@ -38,7 +38,7 @@ CallTree::CallTree(const Profile& profile, Waits waits) : functions_(&profile.fu
 
 uint32_t CallTree::node_of(uint32_t stack, uint32_t activity) const {
   const uint32_t wait = waits_ == Waits::kAsLeaf ? functions_->wait(activity) : kNone;
-  return wait == kNone ? stack_nodes_[stack] : wait_nodes_.at(pack(stack, wait));
+  return wait == kNone ? stack_nodes_[stack] : wait_nodes_.find(stack, wait);
 }
 
 std::vector<std::string_view> stack_names(const Profile& profile, uint32_t stack) {

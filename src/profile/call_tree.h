@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "profile/flat_index.h"
 #include "profile/profile.h"
 #include "profile/stack_tree.h"
 
@@ -32,7 +33,7 @@ class CallTree {
   Waits waits_;
   StackTree nodes_;
   std::vector<uint32_t> stack_nodes_;
-  NumberMap<uint32_t> wait_nodes_;  // By stack and wait.
+  FlatIndex wait_nodes_;  // By stack and wait.
   std::vector<uint32_t> row_nodes_;
   std::vector<uint64_t> self_;
 };

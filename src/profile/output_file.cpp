@@ -105,10 +105,15 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::commit() {
+  if (!temporary_.empty() && (std::fflush(file_) != 0 || fsync(fileno(file_)) != 0)) fail();
+  commit_quickly();
+}
+
+void OutputFile::commit_quickly() {
   if (std::fflush(file_) != 0) fail();
   if (temporary_.empty()) return;
   fchmod(fileno(file_), permissions_);  // Some file systems have no permissions.
-  if (fsync(fileno(file_)) != 0 || std::fclose(std::exchange(file_, nullptr)) != 0) fail();
+  if (std::fclose(std::exchange(file_, nullptr)) != 0) fail();
   if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
 }
 

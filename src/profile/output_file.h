@@ -23,6 +23,9 @@ class OutputFile {
   void write(std::string_view bytes);
   void commit();
 
+  // The same without waiting for the disk, for what can be made again.
+  void commit_quickly();
+
  private:
   void open_temporary();
   void remove_temporary();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "profile/flat_index.h"
 #include "profile/text.h"
 
 namespace strobo::profile {
@@ -166,12 +167,12 @@ void Profile::sum_samples(const SpanCover* also_inside) {
 
   // Most stacks have one activity, so only the others need a table.
   std::vector<uint32_t> first_row(recording_->stacks.size(), kNone);
-  NumberMap<uint32_t> other_rows;
+  FlatIndex other_rows;
   const auto count_in_row = [&](uint32_t activity, uint32_t stack) -> Row& {
     if (first_row[stack] == kNone) first_row[stack] = rows_.size();
     uint32_t row = first_row[stack];
     if (row < rows_.size() && rows_[row].activity != activity) {
-      row = other_rows.try_emplace(pack(activity, stack), rows_.size()).first->second;
+      row = other_rows.find_or_add(activity, stack, rows_.size());
     }
     if (row == rows_.size()) rows_.push_back({activity, stack});
     ++rows_[row].count;

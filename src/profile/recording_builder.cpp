@@ -52,7 +52,12 @@ uint32_t RecordingBuilder::binary(std::string_view path, std::string_view build_
 }
 
 uint32_t RecordingBuilder::location(uint32_t binary, uint64_t address) {
-  return intern(locations_, {binary, address}, recording_.locations, Location{.binary = binary, .address = address});
+  const uint32_t index = locations_.find_or_add(address, binary, recording_.locations.size());
+  if (index == recording_.locations.size()) {
+    charge(kEntrySize + sizeof(Location));
+    recording_.locations.push_back({.binary = binary, .address = address});
+  }
+  return index;
 }
 
 uint32_t RecordingBuilder::activity(const Activity& activity) {

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "format/records.h"
+#include "profile/flat_index.h"
 #include "profile/hashing.h"
 #include "profile/limits.h"
 #include "profile/recording.h"
@@ -59,7 +60,7 @@ class RecordingBuilder {
   NumberMap<uint32_t> threads_;
   std::map<std::tuple<uint32_t, uint32_t, uint64_t, uint64_t>, uint32_t> binaries_;
   NumberMap<bool> binary_paths_;
-  PairMap<uint32_t> locations_;
+  FlatIndex locations_;
   PairMap<uint32_t> activities_;
   NumberMap<uint32_t> activity_texts_;  // One number for a wait and a program's state, to keep that key short.
   PairMap<uint32_t> labels_;

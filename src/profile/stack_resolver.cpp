@@ -1,7 +1,6 @@
 #include "profile/stack_resolver.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace strobo::profile {
 namespace {
@@ -15,10 +14,7 @@ bool is_cut(const format::Sample& sample) {
 }  // namespace
 
 StackResolver::StackResolver(const Definitions& definitions, RecordingBuilder& builder)
-    : definitions_(definitions),
-      builder_(builder),
-      recording_(builder.recording()),
-      cache_(std::bit_ceil(std::clamp<uint64_t>(definitions.stack_bytes / 8, 1, 1 << 16))) {
+    : definitions_(definitions), builder_(builder), recording_(builder.recording()) {
   for (const Binary& binary : recording_.binaries) is_agent_.push_back(binary.name() == kAgentFile);
 }
 
@@ -30,9 +26,11 @@ uint32_t StackResolver::resolve(uint32_t process, const format::Sample& sample, 
 
   const std::span<const uint64_t> changed = sample.frames.subspan(levels_.size() - 1);
   builder_.work(changed.size());
+  // In a loop of their own, the lookups wait for memory side by side.
+  resolved_.resize(changed.size());
+  std::ranges::transform(changed, resolved_.begin(), [&](uint64_t frame) { return look_up(frame); });
   Level level = levels_.back();
-  for (const uint64_t frame : changed) {
-    const Resolved& resolved = look_up(frame);
+  for (const Resolved& resolved : resolved_) {
     level.lifetime = {std::max(level.lifetime.from, resolved.lifetime.from),
                       std::min(level.lifetime.until, resolved.lifetime.until)};
     level.hidden = resolved.location == kNone;
@@ -86,22 +84,13 @@ uint32_t StackResolver::anchor(const PlacedLabel& label, uint32_t host) {
   return began != kNone && recording_.locations[began].binary == recording_.locations[host].binary ? began : kNone;
 }
 
-const StackResolver::Resolved& StackResolver::look_up(uint64_t frame) {
-  Resolved& entry = cache_[hash_(frame) & (cache_.size() - 1)];
-  if (entry.frame == frame && entry.process == process_ && entry.lifetime.contains(time_)) return entry;
-  entry = {.frame = frame, .process = process_};
+StackResolver::Resolved StackResolver::look_up(uint64_t frame) {
   if (format::frame_kind(frame) != format::FrameKind::kAddress) {
-    entry.location = format::frame_kind(frame) == format::FrameKind::kOmitted ? kOmittedFrames : kUnknownFrame;
-    return entry;
+    return {format::frame_kind(frame) == format::FrameKind::kOmitted ? kOmittedFrames : kUnknownFrame};
   }
   const auto [module, lifetime] = definitions_.modules[process_].find(frame, time_);
-  entry.lifetime = lifetime;
-  if (module == nullptr) {
-    entry.location = builder_.location(kNone, frame);
-  } else if (!is_agent_[module->binary]) {
-    entry.location = builder_.location(module->binary, frame - module->bias);
-  }
-  return entry;
+  if (module == nullptr) return {builder_.location(kNone, frame), lifetime};
+  return {is_agent_[module->binary] ? kNone : builder_.location(module->binary, frame - module->bias), lifetime};
 }
 
 }  // namespace strobo::profile

@@ -33,8 +33,6 @@ class StackResolver {
   };
 
   struct Resolved {
-    uint64_t frame = 0;
-    uint32_t process = kNone;
     uint32_t location = kNone;  // kNone in the agent, whose wrappers the program never asked for.
     Lifetime lifetime;
   };
@@ -42,14 +40,13 @@ class StackResolver {
   void drop_changed_levels(const format::Sample& sample, const Scopes& scopes);
   void extend(Level& level, uint32_t location, size_t depth);
   uint32_t anchor(const PlacedLabel& label, uint32_t host);
-  const Resolved& look_up(uint64_t frame);
+  Resolved look_up(uint64_t frame);
 
   const Definitions& definitions_;
   RecordingBuilder& builder_;
   Recording& recording_;
   std::vector<bool> is_agent_;
-  std::vector<Resolved> cache_;  // Direct-mapped.
-  Hasher hash_;
+  std::vector<Resolved> resolved_;
 
   // Of the sample last resolved.
   uint32_t process_ = 0;
