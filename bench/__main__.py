@@ -7,11 +7,11 @@ import re
 import sys
 from pathlib import Path
 
-from bench import denied, library, pause, programs, startup, truth, unwind
+from bench import denied, diff, exports, library, page, pause, programs, startup, truth, unwind
 from bench.context import Bench, is_root
 from tests.support.profilers import ToolFailed
 
-MODULES = (truth, pause, unwind, programs, startup, denied, library)
+MODULES = (truth, pause, unwind, programs, startup, denied, library, exports, page, diff)
 SECTIONS = {module.__name__.split(".")[-1]: module for module in MODULES}
 
 

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.support.profilers import Perf, Profiler, Strobo, ToolFailed, in_process_profilers
-from tests.support.running import Outcome
+from tests.support.profilers import Command, Perf, Profiler, Strobo, ToolFailed, in_process_profilers
+from tests.support.running import Outcome, run
 
 DEFAULT_RATE_HZ = 1000
 DEADLINE_S = 120
@@ -26,6 +26,15 @@ class Bench:
     @property
     def peer_names(self) -> list[str]:
         return [peer.name for peer in self.peers]
+
+    @property
+    def command(self) -> Path:
+        return self.build / "bin" / "strobo"
+
+    def large_recording(self, folder: Path, samples: int, stacks: int) -> Path:
+        path = folder / f"{samples}-{stacks}.strobo"
+        succeeded(run(Command([self.program("large_recording"), path, str(samples), str(stacks)]), folder, DEADLINE_S))
+        return path
 
     def program(self, name: str) -> Path:
         return self.build / "bench" / name

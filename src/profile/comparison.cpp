@@ -146,10 +146,10 @@ void Comparison::add_caveats() {
 Difference Comparison::finish(bool with_tree) {
   const std::vector<std::vector<uint32_t>> functions = match_functions();
   std::vector<uint32_t> scratch(result_.functions.size());
-  std::vector<Costs> costs;
+  std::vector<Costs> costs(runs_.size());
   std::vector<Estimator::Run> runs;
   for (size_t i = 0; i < runs_.size(); ++i) {
-    costs.push_back(costs_of(runs_[i].tree, WeightedTree(runs_[i].tree, runs_[i].self), functions[i], scratch));
+    costs[i] = costs_of(runs_[i].tree, WeightedTree(runs_[i].tree, runs_[i].self), functions[i], scratch);
     runs.push_back({runs_[i].side == kAfter, runs_[i].quantum, costs[i].whole, &costs[i].self});
   }
   Estimator estimator(runs, result_.functions.size());

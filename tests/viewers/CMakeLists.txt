@@ -4,7 +4,10 @@ target_compile_options(game PRIVATE -O2 -g -fno-optimize-sibling-calls)
 strobo_warnings(game)
 strobo_sanitize(game)
 
-# ./dev puts both in build-tools. A test says that it was skipped if a tool is missing, unless STROBO_NO_SKIPS is set.
+add_executable(lossy_recording lossy_recording.cpp)
+strobo_own_code(lossy_recording)
+target_link_libraries(lossy_recording PRIVATE strobo_recording_maker)
+
 foreach(name firefox devtools art pprof perfetto speedscope svg page diff_page)
   add_test(NAME viewers.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${name}_test.js
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

@@ -51,7 +51,7 @@ template <typename Scene>
 
 [[gnu::noinline]] void run_scripts() { work_for(2ms); }
 [[gnu::noinline]] void decode_texture() { work_for(3ms); }
-[[gnu::noinline]] void load_level() { work_for(45ms); }
+[[gnu::noinline]] void load_level() { work_for(70ms); }
 
 [[gnu::noinline]] void update(uint64_t frame, const std::string& name) {
   STROBO_SPAN("update");
