@@ -58,7 +58,7 @@ def copying_s(output: Path) -> float:
 
 def measure_one(bench: Bench, name: str, usual: Path, larger: Path) -> None:
     output = usual.with_name("output")
-    to_file, copying, discarded, growth = [], [], [], []
+    to_file, copying = [], []
     size = 0
     for _ in range(ROUNDS):
         output.write_bytes(b"")
@@ -66,13 +66,13 @@ def measure_one(bench: Bench, name: str, usual: Path, larger: Path) -> None:
         size = output.stat().st_size
         copying.append(copying_s(output))
         output.unlink()
-    for _ in range(3):
-        discarded.append(cost_of(command(bench, name, usual, os.devnull)).seconds)
-        growth.append(cost_of(command(bench, name, larger, os.devnull)).seconds / discarded[-1])
+    # The machine's speed drifts, so the short runs stand on both sides of the long one.
+    discarded = [cost_of(command(bench, name, path, os.devnull)).seconds for path in (usual, larger, usual)]
+    growth = discarded.pop(1) / median(discarded)
     seconds = median(cost.seconds for cost in to_file)
     mebibytes = max(cost.mebibytes for cost in to_file)
-    met = seconds <= TARGET_S and mebibytes <= TARGET_MIB and median(growth) <= TARGET_GROWTH
-    print_row([name, f"{seconds:.2f}", f"{mebibytes:.0f}", f"{median(growth):.1f}", bench.verdict(name, met),
+    met = seconds <= TARGET_S and mebibytes <= TARGET_MIB and growth <= TARGET_GROWTH
+    print_row([name, f"{seconds:.2f}", f"{mebibytes:.0f}", f"{growth:.1f}", bench.verdict(name, met),
                f"{size / 2**20:.0f}", f"{median(copying):.2f}", f"{median(discarded):.2f}"])
 
 

@@ -36,7 +36,7 @@ function(strobo_fuzzer name)
 endfunction()
 add_custom_target(fuzzers)
 
-foreach(folder support format unwind platform recorder agent profile symbols export reading session cli library
-               library/units viewers torture)
+foreach(folder support format unwind platform recorder agent profile symbols import export reading session cli
+               library library/units viewers torture)
   add_subdirectory(${folder})
 endforeach()

@@ -12,11 +12,11 @@ export function functionCosts({data: {functions}, tree, self, total}) {
   const countedUntil = new Int32Array(functions.name.length);
   for (let node = 1; node < tree.size; node = total[node] === 0 ? tree.end[node] : node + 1) {
     const fn = tree.fn[node];
-    if (functions.kind[fn] === Kind.wait) {
-      costs.self[tree.fn[tree.parent[node]]] += self[node];
-      continue;
+    if (self[node] !== 0) {
+      const isWait = functions.kind[fn] === Kind.wait;
+      costs.self[isWait ? tree.fn[tree.parent[node]] : fn] += self[node];
+      if (isWait) continue;
     }
-    costs.self[fn] += self[node];
     if (node < countedUntil[fn]) continue;
     costs.total[fn] += total[node];
     countedUntil[fn] = tree.end[node];

@@ -4,7 +4,7 @@ import {Axis, onGesture} from 'strobo/axis.js';
 import {Role, firstAbove} from 'strobo/data.js';
 import {el, fill, onKeys} from 'strobo/dom.js';
 import {Surface} from 'strobo/surface.js';
-import {ink} from 'strobo/theme.js';
+import {ink, isDark} from 'strobo/theme.js';
 import {makeTracks} from 'strobo/track_order.js';
 
 /** @import {App} from 'strobo/app.js' */
@@ -67,7 +67,9 @@ export class Timeline {
     this.labels = el('div', 'track-labels');
     this.labelsShown = '';
     this.surface.content.append(this.labels);
-    this.element = el('section', {id: 'timeline'}, this.surface.element);
+    this.drawnFor = '';
+    this.selection = el('div', {id: 'selection'});
+    this.element = el('section', {id: 'timeline'}, this.surface.element, this.selection);
     this.element.style.height = `min(${this.tops[this.tracks.length] + 2}px, 38vh)`;
     this.listen();
   }
@@ -141,7 +143,31 @@ export class Timeline {
     return element;
   }
 
+  // The selection is an element over the canvas, so that dragging does not draw the tracks again.
   draw() {
+    const {app} = this;
+    const {clientWidth, clientHeight, scrollTop} = this.surface.element;
+    const {threads, marker} = app.view;
+    const key = JSON.stringify([
+      app.window,
+      threads,
+      marker,
+      isDark(),
+      clientWidth,
+      clientHeight,
+      scrollTop,
+      devicePixelRatio,
+    ]);
+    if (key !== this.drawnFor) this.drawTracks();
+    this.drawnFor = key;
+    const [left, right] = app.selectedTime.map((time) => this.axis.x(time));
+    this.selection.hidden = left === undefined;
+    this.selection.style.cssText =
+      `left: ${LABELS}px; width: ${clientWidth - LABELS}px; top: ${RULER}px; ` +
+      `border-width: 0 ${clientWidth - right}px 0 ${left - LABELS}px`;
+  }
+
+  drawTracks() {
     const {app, surface, tops} = this;
     const context = surface.begin(tops[tops.length - 1]);
     const axis = (this.axis = new Axis(app.window, LABELS, surface.width));
@@ -168,14 +194,6 @@ export class Timeline {
     }
     this.drawArrows(context);
     axis.drawRuler(context, surface.top, RULER);
-    if (app.selectedTime.length === 0) return;
-    const [left, right] = app.selectedTime.map((time) => axis.x(time));
-    context.fillStyle = ink('veil');
-    context.fillRect(LABELS, surface.top + RULER, left - LABELS, surface.height);
-    context.fillRect(right, surface.top + RULER, surface.width - right, surface.height);
-    context.fillStyle = ink('accent');
-    context.fillRect(left, surface.top + RULER - 3, right - left, 3);
-    for (const x of [left, right]) context.fillRect(x - 0.5, surface.top + RULER, 1, surface.height);
   }
 
   /** From where each task was posted to where it ran. If there are too many, an even choice of them.

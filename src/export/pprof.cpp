@@ -46,7 +46,12 @@ class PprofWriter {
   void write() {
     check_size();
     for (const Metric metric : metrics_) write_value_type(ProfileField::kSampleType, metric);
-    for (const profile::Row& row : profile_.rows()) write_sample(row);
+    // Side by side, the rows of one stack share their locations, and compress much faster.
+    std::vector<uint64_t> order;
+    order.reserve(profile_.rows().size());
+    for (const profile::Row& row : profile_.rows()) order.push_back(profile::pack(row.stack, order.size()));
+    std::ranges::sort(order);
+    for (const uint64_t key : order) write_sample(profile_.rows()[static_cast<uint32_t>(key)]);
     write_mappings();
     for (uint32_t location = 0; location < used_.size(); ++location) {
       if (used_[location]) write_location(location);
@@ -129,20 +134,24 @@ class PprofWriter {
     }
   }
 
-  void write_sample(const profile::Row& row) {
-    const StackTree& stacks = recording_.stacks;
-    locations_.clear();
-    for (uint32_t node = row.stack; node != StackTree::kRoot; node = stacks.parent(node)) {
-      used_[stacks.frame(node)] = true;
-      locations_.push_back(stacks.frame(node) + 1);
+  void encode_stack(uint32_t node) {
+    std::vector<uint32_t> locations;
+    for (; node != StackTree::kRoot; node = recording_.stacks.parent(node)) {
+      used_[recording_.stacks.frame(node)] = true;
+      locations.push_back(recording_.stacks.frame(node) + 1);
     }
+    encoded_stack_.clear();
+    pbf_writer(encoded_stack_).add_packed_uint32(SampleField::kLocations, locations.begin(), locations.end());
+  }
+
+  void write_sample(const profile::Row& row) {
+    if (std::exchange(last_stack_, row.stack) != row.stack) encode_stack(row.stack);
     values_.clear();
     for (const Metric metric : metrics_) values_.push_back(profile_.weight(row, metric));
 
     sample_ = labels_of(row.activity);
     add_tags(profile_.activity(row).tags);
-    pbf_writer sample(sample_);
-    sample.add_packed_uint32(SampleField::kLocations, locations_.begin(), locations_.end());
+    pbf_writer sample(sample_ += encoded_stack_);
     sample.add_packed_uint64(SampleField::kValues, values_.begin(), values_.end());
     pbf_writer(buffer_).add_message(ProfileField::kSample, sample_);
     pass_on();
@@ -219,7 +228,8 @@ class PprofWriter {
   profile::NumberMap<uint32_t> functions_;
   profile::NumberMap<std::string> labels_;  // Encoded, for each activity.
   profile::NumberMap<std::string> tags_;    // Encoded, for each tag.
-  std::vector<uint32_t> locations_;
+  uint32_t last_stack_ = StackTree::kRoot;
+  std::string encoded_stack_;
   std::vector<uint64_t> values_;
   std::string sample_;
 };

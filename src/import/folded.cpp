@@ -62,6 +62,8 @@ class FoldedReader {
       const size_t end = std::min(has_returns ? text.find_first_of("\r\n") : text.find('\n'), text.size());
       ++line_number_;
       const std::string_view line = trimmed(text.substr(0, end));
+      // Tools write " 42" for samples with no frames. A bare number may be the end of a line that was wrapped.
+      if (is_number(line) && text.front() == line.front()) fail(line, "has a count and no stack");
       if (!line.empty() && line != "#" && !line.starts_with("# ")) add(line);
       text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
     }

@@ -99,11 +99,7 @@ void Comparison::add(Side side, const std::string& file, const Profile& profile)
 
 // By name alone, since a rebuilt program or library often has a new file name.
 std::vector<std::vector<uint32_t>> Comparison::match_functions() {
-  std::array<bool, 2> has_parameters{};
-  for (const Run& run : runs_) {
-    has_parameters[run.side] |= std::ranges::any_of(
-        run.names, [&](const Name& name) { return without_parameters(texts_[name.name]) != texts_[name.name]; });
-  }
+  const size_t given_texts = texts_.size();
   NumberMap<uint32_t> indexes;
   std::vector<std::vector<uint32_t>> functions;
   for (const Run& run : runs_) {
@@ -112,8 +108,8 @@ std::vector<std::vector<uint32_t>> Comparison::match_functions() {
       uint32_t key = name.name;
       if (name.build != 0 && !builds_[1 - run.side].contains(name.build)) {
         key = texts_.intern("[unnamed code]");
-      } else if (has_parameters[kBefore] != has_parameters[kAfter]) {
-        key = texts_.intern(without_parameters(texts_[key]));
+      } else if (const uint32_t bare = texts_.intern(without_parameters(texts_[key])); bare < given_texts) {
+        key = bare;  // A recording has parameters only where it saw two overloads.
       }
       const auto [entry, is_new] = indexes.try_emplace(key, result_.functions.size());
       if (is_new) result_.functions.push_back({.name = std::string(texts_[key])});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "profile/annotations.h"
 
@@ -50,7 +51,12 @@ Estimator::Estimator(std::vector<Run> runs, size_t function_count) : runs_(std::
   std::ranges::sort(votes, std::greater(), &Vote::weight);
   votes[0].weight = votes[1].weight;
   const Vote typical = weighted_median(votes);
-  for (const size_t side : {0, 1}) common_variance_ += quanta[side] / (means[typical.function][side] * counts_[side]);
+  // A median varies by pi/2 times as much as a mean of the same samples.
+  for (const size_t side : {0, 1}) {
+    double cost = 0;
+    for (const Vote& vote : votes) cost += means[vote.function][side];
+    common_variance_ += std::numbers::pi / 2 * quanta[side] / (cost * counts_[side]);
+  }
 
   std::vector<uint32_t> places(function_count, kNone);
   for (uint32_t i = 0; i < votes.size(); ++i) places[votes[i].function] = i;

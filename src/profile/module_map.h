@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <vector>
@@ -15,6 +16,8 @@ struct Lifetime {
   uint64_t from = 0;
   uint64_t until = std::numeric_limits<uint64_t>::max();
 
+  bool operator==(const Lifetime&) const = default;
+  Lifetime within(const Lifetime& other) const { return {std::max(from, other.from), std::min(until, other.until)}; }
   bool contains(uint64_t time) const { return from <= time && time < until; }
 };
 

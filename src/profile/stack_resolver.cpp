@@ -26,16 +26,9 @@ uint32_t StackResolver::resolve(uint32_t process, const format::Sample& sample, 
 
   const std::span<const uint64_t> changed = sample.frames.subspan(levels_.size() - 1);
   builder_.work(changed.size());
-  // In a loop of their own, the lookups wait for memory side by side.
-  resolved_.resize(changed.size());
-  std::ranges::transform(changed, resolved_.begin(), [&](uint64_t frame) { return look_up(frame); });
   Level level = levels_.back();
-  for (const Resolved& resolved : resolved_) {
-    level.lifetime = {std::max(level.lifetime.from, resolved.lifetime.from),
-                      std::min(level.lifetime.until, resolved.lifetime.until)};
-    level.hidden = resolved.location == kNone;
-    level.shortened |= resolved.location == kOmittedFrames;
-    extend(level, resolved.location, levels_.size());
+  for (const uint64_t frame : changed) {
+    if (!follow_trail(level, frame)) add_frame(level, frame);
     levels_.push_back(level);
   }
   extend(level, kNone, kNone);  // Labels that claim more frames than there are.
@@ -44,6 +37,35 @@ uint32_t StackResolver::resolve(uint32_t process, const format::Sample& sample, 
   // Time spent in the agent's own code is not hidden.
   const LoadedModule& agent = *definitions_.modules[process].find(sample.frames.back(), sample.time).module;
   return recording_.stacks.child(level.node, builder_.location(agent.binary, sample.frames.back() - agent.bias));
+}
+
+bool StackResolver::follow_trail(Level& level, uint64_t frame) const {
+  const uint32_t next = level.node + 1;
+  if (next >= trail_.size() || trail_[next].frame != frame || trail_[next].scope == kNone) return false;
+  const auto& [process, lifetime] = trail_scopes_[trail_[next].scope];
+  if (process != process_ || !lifetime.contains(time_) || has_label_within(level, levels_.size())) return false;
+  level.node = next;
+  level.hidden = false;
+  level.lifetime = level.lifetime.within(lifetime);
+  return true;
+}
+
+void StackResolver::add_frame(Level& level, uint64_t frame) {
+  constexpr size_t kLongestTrail = 4 << 20;
+  const Resolved resolved = look_up(frame);
+  const uint32_t next = level.node + 1;
+  const bool is_plain =
+      resolved.location != kNone && resolved.location != kOmittedFrames && !has_label_within(level, levels_.size());
+  level.lifetime = level.lifetime.within(resolved.lifetime);
+  level.hidden = resolved.location == kNone;
+  level.shortened |= resolved.location == kOmittedFrames;
+  extend(level, resolved.location, levels_.size());
+  if (!is_plain || level.node != next || next >= kLongestTrail || next < trail_.size()) return;
+  if (trail_scopes_.empty() || trail_scopes_.back() != std::pair(process_, resolved.lifetime)) {
+    trail_scopes_.emplace_back(process_, resolved.lifetime);
+  }
+  trail_.resize(next);
+  trail_.push_back({frame, static_cast<uint32_t>(trail_scopes_.size() - 1)});
 }
 
 void StackResolver::drop_changed_levels(const format::Sample& sample, const Scopes& scopes) {
@@ -61,7 +83,7 @@ void StackResolver::drop_changed_levels(const format::Sample& sample, const Scop
 
 // Adds the location, unless it is kNone, and the labels that stand after no more than `depth` frames.
 void StackResolver::extend(Level& level, uint32_t location, size_t depth) {
-  const auto has_label = [&] { return level.next_label < labels_.size() && labels_[level.next_label].depth <= depth; };
+  const auto has_label = [&] { return has_label_within(level, depth); };
   const auto next_anchor = [&] { return has_label() ? anchor(labels_[level.next_label], location) : kNone; };
   const auto push = [&](uint32_t frame) { level.node = recording_.stacks.child(level.node, frame); };
 

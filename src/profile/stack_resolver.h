@@ -37,6 +37,17 @@ class StackResolver {
     Lifetime lifetime;
   };
 
+  // How a node that directly follows its parent was first reached.
+  struct Step {
+    uint64_t frame = 0;
+    uint32_t scope = kNone;  // In `trail_scopes_`.
+  };
+
+  bool has_label_within(const Level& level, size_t depth) const {
+    return level.next_label < labels_.size() && labels_[level.next_label].depth <= depth;
+  }
+  bool follow_trail(Level& level, uint64_t frame) const;
+  void add_frame(Level& level, uint64_t frame);
   void drop_changed_levels(const format::Sample& sample, const Scopes& scopes);
   void extend(Level& level, uint32_t location, size_t depth);
   uint32_t anchor(const PlacedLabel& label, uint32_t host);
@@ -46,7 +57,9 @@ class StackResolver {
   RecordingBuilder& builder_;
   Recording& recording_;
   std::vector<bool> is_agent_;
-  std::vector<Resolved> resolved_;
+  // By node. Most frames of a stack that was seen before are found here, in a row, with no lookup.
+  std::vector<Step> trail_;
+  std::vector<std::pair<uint32_t, Lifetime>> trail_scopes_;  // In which process, and when, the address meant that.
 
   // Of the sample last resolved.
   uint32_t process_ = 0;

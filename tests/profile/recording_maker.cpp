@@ -96,7 +96,7 @@ std::string with_names(const std::string& file, const std::map<uint64_t, std::ve
                        std::string_view source) {
   profile::Recording recording = profile::parse_recording(file);
   for (profile::Location& location : recording.locations) {
-    if (location.binary == profile::kNone) continue;
+    if (location.binary == profile::kNone || !names.contains(location.address)) continue;
     location.origin = profile::Origin::kDebugInfo;
     for (const auto& [name, line] : names.at(location.address)) {
       location.frames.push_back({recording.texts.intern(name), recording.texts.intern(source), line});
