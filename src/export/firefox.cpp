@@ -277,8 +277,15 @@ class FirefoxWriter {
     json_.field("product", title_of(recording_));
     json_.field("interval", ms(std::max<uint64_t>(recording_.session.interval_ns, 1000)));
     json_.field("startTime", ms(recording_.unix_start_time()));
-    json_.field("profilingStartTime", ms(profile_.from_ns()));
-    json_.field("profilingEndTime", ms(profile_.to_ns()));
+    // The viewer leaves out what lies beyond these, and a stretch may have been moved there.
+    uint64_t from = profile_.from_ns(), to = profile_.to_ns();
+    for (const Strand& strand : timeline_.strands()) {
+      if (strand.stretches.empty()) continue;
+      from = std::min(from, strand.stretches.front().start);
+      to = std::max(to, strand.stretches.back().end);
+    }
+    json_.field("profilingStartTime", ms(from));
+    json_.field("profilingEndTime", ms(to));
     json_.field("processType", 0);
     json_.field("stackwalk", 1);
     json_.field("oscpu", recording_.session.platform);

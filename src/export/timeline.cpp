@@ -179,7 +179,7 @@ void Timeline::choose_ids() {
     }
   }
   if (replaced == 0) return;
-  id_notes_.push_back(fmt::format("{} a made-up id, from {} up, in place of one that was used twice, as after exec.",
+  id_notes_.push_back(fmt::format("{} a made-up id, from {} up, in place of one that was unknown or used twice.",
                                   profile::format_count(replaced, "process or thread has", "processes or threads have"),
                                   first_made_up));
 }

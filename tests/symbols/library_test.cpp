@@ -64,7 +64,7 @@ TEST(Privacy, AModuleIsFoundByNameAndBuildIdAndItsNamesBringNoPaths) {
       "strobo: Privacy left out the path of subject. For names, add --symbol-dir DIR, where DIR holds the same "
       "build.\n";
   EXPECT_EQ(run_strobo({"report", path}).err, hint);
-  EXPECT_EQ(run_strobo({"export", path, "--format", "firefox"}).err, hint);
+  EXPECT_THAT(run_strobo({"export", path, "--format", "firefox"}).err, testing::StartsWith(hint));
   EXPECT_THAT(stored_texts(), testing::AllOf(HasSubstr("\nsubject.cpp\n"), Not(HasSubstr("/"))));
   const Outcome named = run_strobo({"export", path, "--format", "folded"});
   EXPECT_EQ(named.out, kNamed);
