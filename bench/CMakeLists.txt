@@ -5,10 +5,11 @@ function(bench_subject target)
   strobo_warnings(${target})
 endfunction()
 
-foreach(name truth pause startup deny_perf five_parts)
+foreach(name truth pause startup deny_perf five_parts calls heap)
   add_executable(${name} ${name}.cpp)
   bench_subject(${name})
 endforeach()
+target_compile_options(calls PRIVATE -finstrument-functions)
 
 add_executable(large_recording large_recording.cpp)
 strobo_own_code(large_recording)

@@ -7,11 +7,13 @@ import re
 import sys
 from pathlib import Path
 
-from bench import denied, diff, exports, library, page, pause, programs, startup, truth, unwind
+from bench import (allocations, denied, diff, exports, library, page, pause, programs, runtimes, startup, tracing,
+                   truth, unwind)
 from bench.context import Bench, is_root
 from tests.support.profilers import ToolFailed
 
-MODULES = (truth, pause, unwind, programs, startup, denied, library, exports, page, diff)
+MODULES = (truth, pause, unwind, programs, startup, denied, library, exports, page, diff, runtimes, tracing,
+           allocations)
 SECTIONS = {module.__name__.split(".")[-1]: module for module in MODULES}
 
 

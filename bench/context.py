@@ -19,6 +19,7 @@ DEADLINE_S = 120
 class Bench:
     def __init__(self, build: Path, with_peers: bool) -> None:
         self.build = build
+        self.source = Path(__file__).resolve().parents[1]
         self.strobo = Strobo(build)
         self.peers = [*in_process_profilers(build)[1:], Perf()] if with_peers else []
         self.missed: list[str] = []

@@ -1,4 +1,4 @@
-foreach(source plain.c frame_loop.cpp thread_pool.cpp bursts.cpp)
+foreach(source plain.c tiny_vm.c frame_loop.cpp thread_pool.cpp bursts.cpp)
   cmake_path(GET source STEM name)
   add_executable(example_${name} ${source})
   target_link_libraries(example_${name} PRIVATE strobo::shared)

@@ -40,3 +40,7 @@ foreach(folder support format unwind platform recorder agent profile symbols imp
                library library/units viewers torture)
   add_subdirectory(${folder})
 endforeach()
+# A sanitizer's runtime cannot be loaded into Lua, and has an allocator of its own.
+if(NOT STROBO_SANITIZE)
+  add_subdirectory(runtimes)
+endif()

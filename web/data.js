@@ -14,6 +14,7 @@
  * @property {number} from
  * @property {number} to
  * @property {number} interval
+ * @property {boolean} isTrace
  * @property {number} rate
  * @property {boolean} isFiltered
  * @property {boolean} lacksWaits

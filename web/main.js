@@ -16,14 +16,14 @@ import {toolbar, zoomToSelection} from 'strobo/toolbar.js';
 /** @import {Data} from 'strobo/data.js' */
 
 /** @param {Data} data */
-function health({samples, activities, dropped, hasTimes, from, to, rate}) {
+function health({samples, activities, dropped, hasTimes, from, to, rate, isTrace}) {
   if (!hasTimes) return [];
   let cut = 0;
   for (let i = 0; i < samples.end.length; i++) cut += activities.flags[samples.activity[i]] & Flag.cut ? 1 : 0;
   /** @param {string} id @param {number} losses @param {string} text */
   const pill = (id, losses, text) => el('span', {id, className: losses === 0 ? 'pill' : 'pill warning'}, text);
   return [
-    el('span', 'aside', `${duration(to - from)} at ${count(rate)} Hz`),
+    el('span', 'aside', `${duration(to - from)} ${isTrace ? 'of traced calls' : `at ${count(rate)} Hz`}`),
     pill('cut', cut, cut === 0 ? 'No stacks cut' : `${counted(cut, 'stack')} cut`),
     pill('dropped', dropped, dropped === 0 ? 'No samples dropped' : `${counted(dropped, 'sample')} dropped`),
   ];

@@ -62,12 +62,17 @@ STROBO_API strobo_status strobo_thread_register(const char* name, strobo_error* 
 
 typedef uint32_t strobo_feature;
 enum {
-  STROBO_FEATURE_STACKS = 1, /* "stacks": walk native stacks. On by default, as are script, tracks and tasks. */
-  STROBO_FEATURE_LEAF = 2,   /* "leaf": without stacks, add the interrupted address to the labels. */
-  STROBO_FEATURE_SCRIPT = 3, /* "script": labels whose category is "script". */
-  STROBO_FEATURE_TRACKS = 4, /* "tracks": spans timed by another clock, such as a GPU's. */
-  STROBO_FEATURE_TASKS = 5,  /* "tasks" */
-  STROBO_FEATURE_PRIVACY = 6 /* "privacy": no dynamic texts, tag values, command lines or user paths. */
+  STROBO_FEATURE_STACKS = 1,         /* "stacks": walk native stacks. On by default, as are script, tracks and tasks. */
+  STROBO_FEATURE_LEAF = 2,           /* "leaf": without stacks, add the interrupted address to the labels. */
+  STROBO_FEATURE_SCRIPT = 3,         /* "script": labels whose category is "script". */
+  STROBO_FEATURE_TRACKS = 4,         /* "tracks": spans timed by another clock, such as a GPU's. */
+  STROBO_FEATURE_TASKS = 5,          /* "tasks" */
+  STROBO_FEATURE_PRIVACY = 6,        /* "privacy": no dynamic texts, tag values, command lines or user paths. */
+  STROBO_FEATURE_ALLOCATIONS = 7,    /* "allocations": sampled with their stacks, and counted. */
+  STROBO_FEATURE_MAIN_THREAD_IO = 8, /* "mainthreadio": a marker for each use of a file by the main thread. */
+  STROBO_FEATURE_FILE_IO = 9,        /* "fileio": the same for all threads. */
+  STROBO_FEATURE_MEMORY = 10,        /* "memory": counters of the resident size and of page faults. */
+  STROBO_FEATURE_POWER = 11          /* "power": a counter of each processor package's energy. */
 };
 
 /* Adds a feature of the program's own, or finds it. It is off unless a profiler's options name it. */
@@ -89,9 +94,10 @@ STROBO_INLINE int strobo_is_active(void) { return (int)__builtin_expect(strobo_f
 typedef struct strobo_profiler strobo_profiler;
 
 typedef enum strobo_mode {
-  STROBO_MODE_WALL = 0,  /* Running and waiting threads. */
-  STROBO_MODE_CPU = 1,   /* Running threads. */
-  STROBO_MODE_STATES = 2 /* States alone, read without stopping the thread. */
+  STROBO_MODE_WALL = 0,   /* Running and waiting threads. */
+  STROBO_MODE_CPU = 1,    /* Running threads. */
+  STROBO_MODE_STATES = 2, /* States alone, read without stopping the thread. */
+  STROBO_MODE_TRACE = 3   /* Every call. It is not for a profiler's options: see strobo_profiler_start_trace. */
 } strobo_mode;
 
 typedef struct strobo_profiler_options {
@@ -119,6 +125,22 @@ STROBO_API strobo_status strobo_profiler_start(strobo_profiler* profiler, strobo
 STROBO_API strobo_status strobo_profiler_stop(strobo_profiler* profiler, strobo_error* error);
 STROBO_API strobo_status strobo_profiler_pause(strobo_profiler* profiler, strobo_error* error);
 STROBO_API strobo_status strobo_profiler_resume(strobo_profiler* profiler, strobo_error* error);
+
+typedef enum strobo_clock { STROBO_CLOCK_WALL = 0, STROBO_CLOCK_THREAD_CPU = 1, STROBO_CLOCK_DUAL = 2 } strobo_clock;
+
+typedef struct strobo_trace_options {
+  size_t size;
+  strobo_clock clock;
+  /* With -1 the trace stops when it has filled `ring_bytes`. Otherwise it is written to a copy of this descriptor as it
+   * goes, has no such limit, and cannot be saved. */
+  intptr_t stream;
+} strobo_trace_options;
+#define STROBO_TRACE_DEFAULTS {sizeof(strobo_trace_options), STROBO_CLOCK_WALL, -1}
+
+/* As start, but it records every call in place of samples. `options` may be NULL. STROBO_WRONG_STATE while another
+ * trace runs, or if nothing in the program reports calls. docs/tracing.md has the rest. */
+STROBO_API strobo_status strobo_profiler_start_trace(strobo_profiler* profiler, const strobo_trace_options* options,
+                                                     strobo_error* error);
 
 typedef enum strobo_phase { STROBO_STOPPED = 0, STROBO_RUNNING = 1, STROBO_PAUSED = 2 } strobo_phase;
 

@@ -14,6 +14,7 @@ std::optional<std::string> missing_names_hint(const profile::Profile& profile, c
   const profile::Recording& recording = profile.recording();
   if (recording.is_private() && privacy_hint(recording, statistics_of(recording))) return {};
   std::vector<uint64_t> weights(recording.binaries.size());
+  uint64_t unknown_code = 0;
   for (const profile::Row& row : profile.rows()) {
     // A label's own time is that of the code just before it.
     uint32_t stack = row.stack;
@@ -23,6 +24,13 @@ std::optional<std::string> missing_names_hint(const profile::Profile& profile, c
     if (stack == profile::StackTree::kRoot) continue;
     const profile::Location& leaf = recording.instruction(recording.stacks.frame(stack));
     if (lacks_symbols(recording, leaf)) weights[leaf.binary] += profile.weight(row);
+    if (leaf.is_unknown_code()) unknown_code += profile.weight(row);
+  }
+  if (recording.has_times && unknown_code > profile.total() / 10) {
+    return fmt::format(
+        "Generated code has no names. Record with --runtimes all or, once its runtime has written a perf map (the JVM "
+        "does as it exits): strobo symbolize {}",
+        path_argument(path));
   }
 
   std::vector<std::string> modules;

@@ -58,6 +58,15 @@ std::string info_json(const Recording& recording, const Statistics& statistics) 
   });
   json.field("dropped_markers", statistics.totals.dropped_markers);
   json.field("dropped_scopes", statistics.totals.dropped_scopes);
+  if (recording.is_trace()) {
+    json.object("trace", [&] {
+      json.field("clock", profile::clock_name(recording.session.clock));
+      json.field("calls", statistics.calls);
+      json.field("dropped_events", statistics.totals.dropped_calls);
+      json.field("overflowed", recording.trace.overflowed);
+      json.field("event_ns", static_cast<double>(recording.trace.event_ps) / 1000);
+    });
+  }
   json.object("cost", [&] {
     json.field("handler_ns", statistics.totals.handler_ns);
     json.field("helper_cpu_ns", statistics.totals.helper_cpu_ns);
@@ -90,7 +99,8 @@ class InfoPage {
 
   std::string render() {
     describe_run();
-    describe_samples();
+    recording_.is_trace() ? describe_trace() : describe_source();
+    describe_totals();
     describe_stacks("Stacks", statistics_.stacks);
     describe_stacks("Wait stacks", statistics_.waiting_stacks);
     describe_cost();
@@ -134,15 +144,26 @@ class InfoPage {
     add("Duration", duration);
   }
 
-  void describe_samples() {
+  std::string from_threads(uint64_t count) const {
+    return fmt::format("{} from {} in {}", format_count(count), format_count(statistics_.threads, "thread", "threads"),
+                       format_count(statistics_.processes, "process", "processes"));
+  }
+
+  void describe_trace() {
+    add("Source", fmt::format("every call, by the {} clock", profile::clock_name(recording_.session.clock)));
+    add("Calls", from_threads(statistics_.calls) + (recording_.trace.overflowed ? ", until the trace overflowed" : ""));
+  }
+
+  void describe_source() {
     add("Source", fmt::format("{}{}, in {} mode", statistics_.mixed_sources ? "mostly " : "",
                               recording_.has_cpu_time() ? profile::source_name(statistics_.source) : "no interrupts",
                               profile::mode_name(recording_.session.mode)));
     add("Rate", fmt::format("{} asked, {} reached", format_rate(statistics_.rate_asked_hz),
                             format_rate(statistics_.rate_reached_hz)));
-    add("Samples", fmt::format("{} from {} in {}", format_count(statistics_.samples),
-                               format_count(statistics_.threads, "thread", "threads"),
-                               format_count(statistics_.processes, "process", "processes")));
+    add("Samples", from_threads(statistics_.samples));
+  }
+
+  void describe_totals() {
     if (statistics_.discovered_threads != 0) {
       add("Discovered", format_count(statistics_.discovered_threads, "thread", "threads") +
                             ", whose start may be missing; short-lived ones may have been missed");
@@ -153,7 +174,7 @@ class InfoPage {
                          format_duration(recording_.end->command_cpu_ns));
     }
     if (recording_.has_cpu_time()) add("CPU time", cpu);
-    if (recording_.session.mode != format::Mode::kCpu) {
+    if (recording_.session.mode != format::Mode::kCpu && recording_.has(profile::Metric::kWall)) {
       add("Wall time", format_duration(statistics_.wall_ns) + ", summed over threads");
     }
 
@@ -163,7 +184,8 @@ class InfoPage {
           std::pair(totals.dropped_backed_off, "to back off, because samples cost too much for the rate"),
           std::pair(totals.dropped_busy, "while another thread was recording a new library"),
           std::pair(totals.dropped_markers, "markers or counter values, for lack of room"),
-          std::pair(totals.dropped_scopes, "labels, tags or spans, for being nested too deep")}) {
+          std::pair(totals.dropped_scopes, "labels, tags or spans, for being nested too deep"),
+          std::pair(totals.dropped_calls, "entries or exits, nested too deep or inside the tracer")}) {
       if (count != 0) add("Dropped", fmt::format("{} {}", format_count(count), reason));
     }
     if (last_label_ != "Dropped") add("Dropped", "none");
@@ -197,7 +219,9 @@ class InfoPage {
       handler +=
           fmt::format(" ({} each, signal delivery aside)", format_duration(totals.handler_ns / statistics_.samples));
     }
-    add("Own cost", handler);
+    add("Own cost", recording_.is_trace()
+                        ? format_duration(recording_.trace.event_ps / 1000) + " for each entry and each exit"
+                        : handler);
     add("Own cost", format_duration(totals.helper_cpu_ns) + " of CPU on Strobo's thread in the program");
     add("Own cost", format_duration(totals.startup_ns) + " added to start-up");
     if (recording_.end && !recording_.session.by_library)

@@ -89,7 +89,8 @@ void add_selection(CLI::App& command, Selection& selection) {
 
   for (CLI::Option* option : {
            add_name(command, "--metric", "cpu|wall|samples", selection.metric,
-                    "Time running; time running or waiting; a count; or another that the file has"),
+                    "Time running; time running or waiting; a count; or another that the file has, such as calls, "
+                    "allocated or live"),
            add_repeated(command, "--threads", "A,B", add_threads, "Only these threads: parts of names, ids, or 'main'"),
            add_parsed(
                command, "--from", "TIME", [&](const std::string& text) { filter.from_ns = parse_duration_ns(text); },
@@ -128,6 +129,40 @@ uint64_t within(uint64_t value, uint64_t least, uint64_t most, const std::string
   return value;
 }
 
+void check_mode(const CLI::App& command, format::Mode mode) {
+  const bool traces = mode == format::Mode::kTrace;
+  for (const std::string option : {"--rate", "--interval", "--source", "--clock", "--buffer"}) {
+    const bool is_for_traces = option == "--clock" || option == "--buffer";
+    if (command.count(option) != 0 && is_for_traces != traces) {
+      throw UsageError(option + (traces ? " is for sampling, and not for --mode trace" : " needs --mode trace"));
+    }
+  }
+}
+
+void add_mode_options(CLI::App& command, session::Options& run) {
+  using format::Mode;
+  add_parsed(
+      command, "--mode", "wall|cpu|trace",
+      [&](const std::string& text) {
+        run.settings.mode =
+            std::array{Mode::kWall, Mode::kCpu, Mode::kTrace}[parse_choice(text, {"wall", "cpu", "trace"})];
+      },
+      "Sample with or without waiting threads, or trace every call (default: wall)");
+  add_choice(command, "--clock", run.settings.clock, {"wall", "thread-cpu", "dual"}, "For a trace (default: wall)");
+  add_parsed(
+      command, "--buffer", "SIZE",
+      [&](const std::string& text) {
+        run.trace_size = within(parse_size(text), 64 << 10, 256 << 20, "from 64KB to 256MB");
+      },
+      "A trace stops when it has filled this (default: 32MB)");
+  add_repeated(
+      command, "--features", "A,B", [&](const std::string& text) { run.features |= parse_features(text); },
+      "Also record: allocations, mainthreadio, fileio, memory, power");
+  add_parsed(
+      command, "--runtimes", "A,B", [&](const std::string& text) { run.runtimes = parse_runtimes(text); },
+      "Have these name their scripts' functions: node, java, python, all or none (default: auto, the command's own)");
+}
+
 void add_record_command(CLI::App& app) {
   using recorder::Settings;
   constexpr uint64_t kYear = uint64_t{365} * 24 * 3600 * platform::kSecond;
@@ -135,7 +170,10 @@ void add_record_command(CLI::App& app) {
   RecordOptions& options = *shared;
   session::Options& run = options.session;
   CLI::App& command = *app.add_subcommand("record", "Run a command and record where its time goes");
-  command.callback([shared] { run_record(*shared); })->positionals_at_end();
+  command.positionals_at_end()->callback([shared, &command] {
+    check_mode(command, shared->session.settings.mode);
+    run_record(*shared);
+  });
   command.add_option("COMMAND", run.command, "The command and its arguments, after --")->type_name("");
   run.output = kDefaultRecording;
   command.add_option("-o,--output", run.output, "Where to write (default: " + run.output + ")")->type_name("FILE");
@@ -147,7 +185,7 @@ void add_record_command(CLI::App& app) {
       [&](const std::string& text) { options.interval_ns = within(parse_duration_ns(text), 1, kYear, "above 0"); },
       "The time between samples instead, such as 100us")
       ->excludes(rate);
-  add_choice(command, "--mode", run.settings.mode, {"wall", "cpu"}, "With or without waiting threads (default: wall)");
+  add_mode_options(command, run);
   add_choice(command, "--source", run.settings.source, {"auto", "perf", "cputimer", "thread"},
              "What interrupts a thread; 'thread' can cause EINTR (default: auto)");
   add_parsed(
@@ -163,7 +201,8 @@ void add_record_command(CLI::App& app) {
   add_parsed(
       command, "--ring", "SIZE",
       [&](const std::string& text) { run.ring_size = within(parse_size(text), 64 << 10, 1 << 30, "from 64KB to 1GB"); },
-      "Keep only the latest samples, in a file of this size");
+      "Keep only the latest samples, in a file of this size")
+      ->excludes("--buffer");
   add_parsed(
       command, "--max-frames", "N",
       [&](const std::string& text) {

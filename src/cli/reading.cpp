@@ -13,7 +13,7 @@
 #include "import/import.h"
 #include "profile/caveats.h"
 #include "profile/text.h"
-#include "symbols/symbols.h"
+#include "symbols/generated_code.h"
 
 namespace strobo::cli {
 namespace {
@@ -23,6 +23,14 @@ void name_in_memory(profile::Recording& recording, const Input& input) {
 }
 
 }  // namespace
+
+bool find_generated_code(profile::RecordingFile& file, const std::vector<std::string>& symbol_dirs,
+                         const profile::CodeFilesByPid& seen) {
+  const std::string blocks = symbols::find_generated_code(
+      file.recording(), seen, {.symbol_dirs = symbol_dirs, .warn = [](const std::string& sentence) { say(sentence); }});
+  if (!blocks.empty()) file.add(blocks);
+  return !blocks.empty();
+}
 
 size_t find_names(profile::Recording& recording, const std::vector<std::string>& symbol_dirs,
                   const std::vector<std::string>& held_files) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "profile/code_files.h"
 #include "profile/profile.h"
 #include "profile/recording_file.h"
 
@@ -28,6 +29,10 @@ struct Selection {
   std::optional<std::string> metric;
   profile::Filter filter;
 };
+
+// From perf maps and jitdump files. Returns whether there were any.
+bool find_generated_code(profile::RecordingFile& file, const std::vector<std::string>& symbol_dirs,
+                         const profile::CodeFilesByPid& seen = {});
 
 // Looks up names, with progress and warnings on stderr. Returns how many addresses now have better ones.
 size_t find_names(profile::Recording& recording, const std::vector<std::string>& symbol_dirs,

@@ -10,6 +10,9 @@
 #include "cli/terminal.h"
 #include "cli/text.h"
 #include "cli/units.h"
+#include "recorder/output.h"
+#include "recorder/vocabulary.h"
+#include "session/runtimes.h"
 
 namespace strobo::cli {
 namespace {
@@ -24,21 +27,24 @@ class Narrator final : public session::Listener {
     if (options_.no_status || progress.elapsed_ns < platform::kSecond / 5) return;
     status_.show(fmt::format(
         "strobo: recording {:.1f} s, {}, {}, {}, {}", static_cast<double>(progress.elapsed_ns) / platform::kSecond,
-        format_count(progress.samples, "sample", "samples"), format_count(progress.processes, "process", "processes"),
-        format_count(progress.threads, "thread", "threads"), format_size(progress.file_size)));
+        options_.session.settings.mode == format::Mode::kTrace ? "every call"
+                                                               : format_count(progress.samples, "sample", "samples"),
+        format_count(progress.processes, "process", "processes"), format_count(progress.threads, "thread", "threads"),
+        format_size(progress.file_size)));
   }
 
   void on_suspend() override { status_.clear(); }
   void on_message(const std::string& text) override { say(text); }
 
   // Whatever goes wrong here, the command's exit status still passes through.
-  void on_saved(const session::Saved& saved) override {
+  bool on_saved(const session::Saved& saved) override {
     status_.clear();
     if (saved.earlier) say("this run failed, so the earlier recording is kept as " + shell_quoted(*saved.earlier));
     try {
-      if (saved.can_be_read) finish_recording(options_.session.output, options_.symbol_dirs, saved.held_files);
+      return saved.can_be_read && finish_recording(options_.session.output, options_.symbol_dirs, saved);
     } catch (const std::exception& error) {
       say(error.what());
+      return false;
     }
   }
 
@@ -64,6 +70,35 @@ Settings settings_for(const RecordOptions& options) {
 }
 
 }  // namespace
+
+uint64_t parse_features(const std::string& text) {
+  std::vector<std::string> names;
+  for (uint32_t feature = STROBO_FEATURE_ALLOCATIONS; feature <= STROBO_FEATURE_POWER; ++feature) {
+    names.emplace_back(recorder::feature_names.at(feature));
+  }
+  uint64_t features = 0;
+  for (const std::string& word : parse_list(text)) {
+    features |= recorder::feature_bit(STROBO_FEATURE_ALLOCATIONS + parse_choice(word, names));
+  }
+  return features;
+}
+
+std::optional<std::vector<std::string>> parse_runtimes(const std::string& text) {
+  const std::vector<std::string> all = session::runtime_names();
+  std::vector<std::string> choices = {"auto", "none", "all"};
+  choices.insert(choices.end(), all.begin(), all.end());
+  const std::vector<std::string> words = parse_list(text);
+  std::vector<std::string> runtimes;
+  for (const std::string& word : words) {
+    const std::string& choice = choices[parse_choice(word, choices)];
+    if (std::ranges::count(all, choice) == 0 && words.size() != 1)
+      throw std::runtime_error("'" + choice + "' must stand alone");
+    if (choice == "auto") return std::nullopt;
+    if (choice == "all") return all;
+    if (choice != "none") runtimes.push_back(choice);
+  }
+  return runtimes;
+}
 
 void run_record(const RecordOptions& options) {
   if (options.session.command.empty()) throw std::runtime_error("no command to run: strobo record -- COMMAND...");

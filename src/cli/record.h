@@ -16,6 +16,10 @@ struct RecordOptions {
   bool no_status = false;
 };
 
+// The values of --features and --runtimes. They throw std::runtime_error for a word that is not known.
+uint64_t parse_features(const std::string& text);
+std::optional<std::vector<std::string>> parse_runtimes(const std::string& text);
+
 // It ends this process as the command ended.
 void run_record(const RecordOptions& options);
 

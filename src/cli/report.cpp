@@ -98,6 +98,12 @@ void run_report(const ReportOptions& options) {
   const profile::Profile profile = select(recording, options.selection, recording.default_metric);
 
   ReportContent content{.profile = profile, .limit = row_limit(options), .functions = function_costs(profile)};
+  if (recording.is_trace()) {
+    content.call_counts.resize(profile.functions().size());
+    for (const FunctionCost& cost : function_costs(profile.by(*recording.find_metric(profile::kCalls.name)))) {
+      content.call_counts[cost.function] = cost.self;
+    }
+  }
   if (options.order == ReportOptions::Order::kTotal) sort_by_total(content.functions);
   if (options.tree) content.tree = tree_rows(profile, options.min_percent / 100);
   if (options.callers) content.calls = find_matches(content, "--callers", *options.callers, profile::calls_of);

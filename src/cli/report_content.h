@@ -27,6 +27,7 @@ struct ReportContent {
   const profile::Profile& profile;
   size_t limit;  // Rows in each table.
   std::vector<profile::FunctionCost> functions;
+  std::vector<uint64_t> call_counts;  // For a trace, by function.
   std::optional<std::vector<profile::TreeRow>> tree;
   std::vector<Match<profile::Calls>> calls;
   std::vector<Match<std::vector<profile::LineCost>>> lines;

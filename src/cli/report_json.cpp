@@ -14,7 +14,11 @@ class JsonReport {
     json_.field("metric", profile_.metric_info().name);
     json_.field("unit", profile_.metric_info().unit);
     json_.field("total", profile_.total());
-    json_.objects("functions", content_.top(content_.functions), [&](const auto& cost) { write_cost(cost); });
+    if (recording_.is_trace()) json_.field("event_ns", static_cast<double>(recording_.trace.event_ps) / 1000);
+    json_.objects("functions", content_.top(content_.functions), [&](const auto& cost) {
+      write_cost(cost);
+      if (recording_.is_trace()) json_.field("calls", content_.call_counts[cost.function]);
+    });
     write_threads();
     write_processes();
     const std::vector<profile::WaitCost> waits = wait_costs(profile_);
@@ -33,6 +37,7 @@ class JsonReport {
   void write_name(uint32_t function) {
     json_.field("name", profile_.functions()[function].name);
     json_.field("module", profile_.functions()[function].module);
+    if (profile_.functions()[function].is_script) json_.field("category", std::string_view("script"));
     if (const uint32_t label = profile_.functions()[function].label; label != profile::kNone) {
       json_.field("category", recording_.texts[recording_.labels[label].category]);
     }

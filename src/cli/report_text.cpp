@@ -94,6 +94,7 @@ class TextReport : ReportPage {
 
  private:
   bool has_waits() const { return recording_.session.mode == format::Mode::kWall; }
+  bool has_states() const { return !recording_.is_trace() || recording_.has_cpu_time(); }
 
   void write_heading() {
     if (const std::string command = command_line(recording_.session.command); !command.empty()) {
@@ -107,8 +108,16 @@ class TextReport : ReportPage {
     if (profile_.metric() == Metric::kWall) text_ += fmt::format(", {} of threads' wall time", format_duration(total_));
     if (recording_.has_cpu_time())
       text_ += fmt::format(", {} of CPU time", format_duration(profile_.total(Metric::kCpu)));
-    text_ += ", " + format_count(profile_.total(Metric::kSamples), "sample", "samples");
+    if (profile_.metric_info().unit == profile::kBytes)
+      text_ += fmt::format(", {} {}", amount(total_), printable(profile_.metric_info().name));
+    text_ += ", " + (recording_.is_trace()
+                         ? format_count(profile_.total(*recording_.find_metric(profile::kCalls.name)), "call", "calls")
+                         : format_count(profile_.total(Metric::kSamples), "sample", "samples"));
     text_ += profile_.is_filtered() ? " after the filter\n" : "\n";
+    if (recording_.trace.event_ps != 0) {
+      text_ += fmt::format("Each entry and each exit cost about {}, which the times include\n",
+                           format_duration(recording_.trace.event_ps / 1000));
+    }
   }
 
   // A pprof or folded file has nothing but its metrics.
@@ -125,16 +134,18 @@ class TextReport : ReportPage {
   void write_functions() {
     write_title(fmt::format("Functions by {}", measure()));
     if (total_ == 0) return write_aside("There are no samples.");
-    const bool with_state = profile_.metric() == Metric::kWall;
+    const bool with_state = profile_.metric() == Metric::kWall && has_states();
     const profile::NumberMap<profile::WaitCost> states = with_state ? main_states(profile_) : decltype(states){};
     std::vector<Table::Column> columns = {{"Self"}, {""}, {"Total"}, {""}, {"Module", kText}, {"Function", kFunction}};
     if (with_state) columns.insert(columns.end() - 2, {"Mostly", kText});
+    if (recording_.is_trace()) columns.insert(columns.begin() + 4, {"Calls"});
 
     Table table(columns);
     for (const FunctionCost& cost : content_.top(content_.functions)) {
       std::vector<std::string> cells = {share(cost.self),   amount(cost.self),     share(cost.total),
                                         amount(cost.total), module(cost.function), name(cost.function)};
       if (with_state) cells.insert(cells.end() - 2, cost.self == 0 ? "" : states.at(cost.function).name);
+      if (recording_.is_trace()) cells.insert(cells.begin() + 4, format_count(content_.call_counts[cost.function]));
       table.add_row(std::move(cells));
     }
     write_table(table, content_.functions.size());
@@ -144,7 +155,7 @@ class TextReport : ReportPage {
   template <typename Describe>
   void write_splits(const std::vector<TimeSplit>& splits, std::string_view id, std::string_view what,
                     Describe describe) {
-    const bool by_weight = !recording_.has_times && !has_waits();
+    const bool by_weight = (!recording_.has_times || profile_.metric() > Metric::kSamples) && !has_waits();
     std::vector<Table::Column> columns = {{"Share"},
                                           {by_weight                   ? "Total"
                                            : recording_.has_cpu_time() ? "Running"

@@ -20,6 +20,7 @@ using profile::Metric;
 
 // A program that hardly ran has its story in where it waited.
 Metric telling_metric(const profile::Recording& recording, const profile::Statistics& statistics) {
+  if (recording.is_trace()) return recording.default_metric;
   const bool mostly_waited = statistics.cpu_ns < recording.duration_ns() / 20;
   return mostly_waited && statistics.wall_ns > statistics.cpu_ns ? Metric::kWall : Metric::kCpu;
 }
@@ -48,36 +49,45 @@ std::string hottest_functions(const profile::Profile& profile) {
 void print_summary(const profile::Recording& recording, const std::string& path) {
   const profile::Statistics statistics = profile::statistics_of(recording);
   const profile::Profile profile(recording, telling_metric(recording, statistics));
-  say(fmt::format("Recorded {} in {}: {} of CPU time in {}{}.", format_count(statistics.samples, "sample", "samples"),
-                  format_duration(recording.duration_ns()), format_duration(statistics.cpu_ns),
-                  format_count(statistics.threads, "thread", "threads"),
+  say(fmt::format("Recorded {} in {}: {} of {} time in {}{}.",
+                  recording.is_trace() ? format_count(statistics.calls, "call", "calls")
+                                       : format_count(statistics.samples, "sample", "samples"),
+                  format_duration(recording.duration_ns()),
+                  format_duration(recording.has_cpu_time() ? statistics.cpu_ns : statistics.wall_ns),
+                  recording.has_cpu_time() ? "CPU" : "wall", format_count(statistics.threads, "thread", "threads"),
                   statistics.processes > 1 ? fmt::format(" of {} processes", format_count(statistics.processes)) : ""));
   std::fputs(hottest_functions(profile).c_str(), stderr);
   for (const std::string& caveat : caveats_of(recording, statistics)) say(caveat);
-  if (statistics.samples == 0 && statistics.threads != 0 && profile.metric() == Metric::kCpu) {
+  if (!recording.is_trace() && statistics.samples == 0 && statistics.threads != 0 && profile.metric() == Metric::kCpu) {
     say("The command ran too briefly for a sample: give it more work, or raise --rate.");
   }
   if (const auto hint = missing_names_hint(profile, path)) say(*hint);
   say(fmt::format("Next: strobo report {}{}", path_argument(path),
-                  profile.metric() == Metric::kWall ? " --metric wall" : ""));
+                  profile.metric() != recording.default_metric ? " --metric wall" : ""));
 }
 
 }  // namespace
 
-void finish_recording(const std::string& path, const std::vector<std::string>& symbol_dirs,
-                      const std::vector<std::string>& held_files) try {
+bool finish_recording(const std::string& path, const std::vector<std::string>& symbol_dirs,
+                      const session::Saved& saved) try {
   profile::RecordingFile file(path);
-  find_names(file.recording(), symbol_dirs, held_files);
+  const bool has_generated_code = find_generated_code(file, symbol_dirs, saved.code_files);
+  find_names(file.recording(), symbol_dirs, saved.held_files);
+  bool is_stored = false;
   try {
     file.save(path);
+    is_stored = true;
   } catch (const std::runtime_error& error) {
     say(fmt::format("The names were not stored ({}). To store them later: strobo symbolize {}", error.what(),
                     path_argument(path)));
   }
   print_summary(file.recording(), path);
+  return is_stored &&
+         (has_generated_code || std::ranges::none_of(file.recording().locations, &profile::Location::is_unknown_code));
 } catch (const std::exception& error) {
   // The command's exit status must still pass through.
   say(fmt::format("The recording was written, but cannot be summarised: {}", error.what()));
+  return false;
 }
 
 }  // namespace strobo::cli

@@ -14,7 +14,10 @@ namespace strobo::cli {
 void run_symbolize(const SymbolizeOptions& options) {
   profile::RecordingFile file(options.input.path);
   profile::Recording& recording = file.recording();
-  const size_t improved = find_names(recording, options.input.symbol_dirs);
+  const auto unknown = [&] { return std::ranges::count_if(recording.locations, &profile::Location::is_unknown_code); };
+  const size_t unknown_before = unknown();
+  find_generated_code(file, options.input.symbol_dirs);
+  const size_t improved = find_names(recording, options.input.symbol_dirs) + (unknown_before - unknown());
   const std::string output = options.output.empty() ? options.input.path : options.output;
   if (improved != 0 || !recording.file.has_names || output != options.input.path) file.save(output);
 

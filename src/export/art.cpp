@@ -80,13 +80,15 @@ class ArtWriter {
 
   void write_text() {
     const profile::Recording& recording = profile_.recording();
-    const bool overflowed = is_cut_ || std::ranges::any_of(recording.processes, [](const profile::Process& process) {
+    const bool overflowed = is_cut_ || recording.trace.overflowed ||
+                            std::ranges::any_of(recording.processes, [](const profile::Process& process) {
                               return process.health.dropped_buffer_full != 0;
                             });
     std::string text = fmt::format(
         "*version\n{}\ndata-file-overflow={}\nclock={}\nelapsed-time-usec={}\nnum-method-calls={}\n"
-        "clock-call-overhead-nsec=0\nvm=art\npid={}\n*threads\n",
+        "clock-call-overhead-nsec={}\nvm=art\npid={}\n*threads\n",
         version(), overflowed, clock_names()[static_cast<size_t>(clock_)], elapsed_, records_,
+        recording.trace.event_ps / 1000,
         threads_.empty() ? 0 : recording.processes[timeline_.strands()[threads_.front().strand].process].pid);
     for (size_t i = 0; i < threads_.size(); ++i) {
       text += fmt::format("{}\t{}\n", i + 1, profile::printable(timeline_.strands()[threads_[i].strand].name));
@@ -171,10 +173,15 @@ class ArtWriter {
 }  // namespace
 
 Notes write_art(const profile::Profile& profile, const Options& options, const Sink& sink) {
-  const bool has_cpu_time = profile.recording().has_cpu_time();
-  const Clock clock = options.clock.value_or(has_cpu_time ? Clock::kDual : Clock::kWall);
-  if (clock != Clock::kWall && !has_cpu_time) {
-    throw std::runtime_error("--clock: a recording of states alone has only wall time");
+  const profile::Recording& recording = profile.recording();
+  const Clock all = !recording.has_cpu_time()               ? Clock::kWall
+                    : recording.has(profile::Metric::kWall) ? Clock::kDual
+                                                            : Clock::kThreadCpu;
+  const Clock clock = options.clock.value_or(all);
+  if (clock != all && all != Clock::kDual) {
+    throw std::runtime_error(fmt::format("--clock: {} has only {} time",
+                                         recording.is_trace() ? "this trace" : "a recording of states alone",
+                                         all == Clock::kWall ? "wall" : "CPU"));
   }
   return ArtWriter(profile, clock, sink).write();
 }

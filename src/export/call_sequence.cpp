@@ -1,5 +1,7 @@
 #include "export/call_sequence.h"
 
+#include <algorithm>
+
 #include "export/writers.h"
 
 namespace strobo::exports {
@@ -17,8 +19,10 @@ CallSequence::CallSequence(const profile::Profile& profile, const Timeline& time
       steps.push_back({node, depths[node]});
     }
     for (size_t i = 0; i < steps.size(); ++i) {
-      if (i == 0 || strand.stretches[i - 1].end != strand.stretches[i].start) path.clear();
+      const profile::Activity& activity = profile.recording().activities[strand.stretches[i].activity];
+      if (i == 0 || (!activity.traced && strand.stretches[i - 1].end != strand.stretches[i].start)) path.clear();
       Step& step = steps[i];
+      if (activity.begins_call) path.resize(std::min<size_t>(path.size(), step.depth - 1));
       path.resize(step.depth, profile::kNone);
       step.kept = step.depth;
       for (uint32_t node = step.node; step.kept != 0 && path[step.kept - 1] != node; node = tree().parent(node)) {

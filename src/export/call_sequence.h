@@ -1,5 +1,5 @@
 // Samples as calls that begin and end, for the formats of tracing tools. A call lasts for as long as neighbouring
-// samples have it in their stacks.
+// samples have it in their stacks. Those of a trace are exact.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,7 @@ class CallSequence {
   struct Step {
     uint32_t node = 0;  // In tree().
     uint32_t depth = 0;
-    uint32_t kept = 0;  // So many of its frames go on from the step before. None do after a gap.
+    uint32_t kept = 0;  // So many of its frames go on from the step before. None do after a gap between samples.
   };
 
   // Throws LimitError if there would be too many calls.

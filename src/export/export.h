@@ -41,6 +41,7 @@ enum Content : uint16_t {
   kMarkerStacks = 1 << 7,
   kCounters = 1 << 8,
   kDelays = 1 << 9,
+  kAllocations = 1 << 10,
 };
 
 struct Format {

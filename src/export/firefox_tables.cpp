@@ -47,7 +47,7 @@ uint32_t FirefoxTables::function_row(uint32_t index) {
   if (is_new) {
     const profile::Function& function = profile_.functions()[index];
     functions_.push_back({text(function.name), function.file == 0 ? kNone : text(recording_.texts[function.file]),
-                          function.binary == kNone ? int64_t{-1} : resources_(function.binary)});
+                          function.binary == kNone ? int64_t{-1} : resources_(function.binary), function.is_script});
   }
   return entry->second;
 }
@@ -70,6 +70,7 @@ uint32_t FirefoxTables::first_frame(uint32_t location, bool is_root) {
       continue;
     }
     if (frames[i].line != 0 && frames[i].file == function.file) frame.line = frames[i].line;
+    if (function.is_script) continue;
     frame.inline_depth = profile_.functions().is_inlined(location, i) ? std::max(i, 1U) : 0;
     if (instruction.binary == kNone) continue;
     frame.address = static_cast<int64_t>(instruction.address);
@@ -129,7 +130,8 @@ void FirefoxTables::write_frames(JsonStream& json) {
     json.column("name", functions_, &Function::name);
     json.column("fileName", functions_, [](const Function& function) { return Nullable{function.file}; });
     json.column("resource", functions_, &Function::resource);
-    for (const char* key : {"isJS", "relevantForJS"}) json.repeated(key, functions_.size(), "false");
+    json.column("isJS", functions_, &Function::is_script);
+    json.repeated("relevantForJS", functions_.size(), "false");
     for (const char* key : {"lineNumber", "columnNumber"}) json.repeated(key, functions_.size(), "null");
     json.field("length", functions_.size());
   });

@@ -52,6 +52,7 @@ class FirefoxTables {
     uint32_t name;
     uint32_t file;
     int64_t resource;
+    bool is_script;
   };
 
   struct Symbol {

@@ -22,7 +22,7 @@ constexpr std::array kFormats = {
     Format{.name = "pprof",
            .extensions = ".pprof .pb .prof",
            .writer = write_pprof,
-           .holds = kThreads | kOtherMetrics | kLines | kTags | kStates,
+           .holds = kThreads | kOtherMetrics | kLines | kTags | kStates | kAllocations,
            .is_binary = true,
            .is_gzipped = true},
     Format{.name = "html", .extensions = ".html .htm", .writer = write_html, .holds = ~unsigned{kDelays}},
@@ -70,6 +70,7 @@ unsigned content_of(const profile::Profile& profile) {
   const profile::Recording& recording = profile.recording();
   unsigned content = recording.has_times ? unsigned{kTimes} : 0;
   if (recording.present_metrics().size() > 1) content |= kOtherMetrics;
+  if (recording.find_metric("allocated") || recording.find_metric("runtime-allocated")) content |= kAllocations;
   if (!recording.counters.empty()) content |= kCounters;
   if (!recording.samples.delays.empty()) content |= kDelays;
   for (const profile::Row& row : profile.rows()) {
@@ -97,7 +98,7 @@ std::string title_of(const profile::Recording& recording) {
 std::vector<std::string> clock_names() { return {"wall", "thread-cpu", "dual"}; }
 
 Metric Format::default_metric(const profile::Recording& recording) const {
-  return shows_waits && recording.has_times ? Metric::kWall : recording.default_metric;
+  return shows_waits && recording.has_times && recording.has(Metric::kWall) ? Metric::kWall : recording.default_metric;
 }
 
 Notes Format::write(const profile::Profile& profile, const Options& options, const Sink& sink) const {
@@ -119,18 +120,20 @@ Notes Format::write(const profile::Profile& profile, const Options& options, con
 
 std::optional<std::string> Format::left_out(const profile::Profile& profile) const {
   unsigned lacking = content_of(profile) & ~holds;
+  if ((lacking & kOtherMetrics) != 0) lacking &= ~unsigned{kAllocations};
   if ((lacking & kMarkers) != 0) lacking &= ~unsigned{kMarkerStacks};
   std::vector<std::string> words;
   for (const auto& [content, word] :
        {std::pair(kThreads, "threads"), std::pair(kTimes, "the times of samples"), std::pair(kLines, "source lines"),
         std::pair(kTags, "tags"), std::pair(kStates, "the program's states"), std::pair(kMarkers, "markers"),
         std::pair(kMarkerStacks, "the stacks of markers"), std::pair(kCounters, "counters"),
-        std::pair(kDelays, "responsiveness")}) {
+        std::pair(kDelays, "responsiveness"), std::pair(kAllocations, "allocations")}) {
     if ((lacking & content) != 0) words.emplace_back(word);
   }
   if ((lacking & kOtherMetrics) != 0)
     words.push_back(fmt::format("every metric but {}", profile.metric_info().title()));
-  if (only_counts) words.emplace_back("the weights of samples (its numbers are those of --metric samples)");
+  if (only_counts && !profile.recording().is_trace())
+    words.emplace_back("the weights of samples (its numbers are those of --metric samples)");
   if (words.empty()) return {};
   return fmt::format("Left out of the {} export: {}.", name, fmt::join(words, ", "));
 }

@@ -231,6 +231,7 @@ class HtmlWriter {
     page_.column("function.module", used, [&](uint32_t i) { return text(functions[i].module); });
     page_.column("function.kind", used, [&](uint32_t i) { return functions[i].label == kNone ? kinds_[i] : kLabel; });
     page_.column("function.category", used, [&](uint32_t i) {
+      if (functions[i].is_script) return text("script");
       return functions[i].label == kNone ? 0 : text(recording_.labels[functions[i].label].category);
     });
   }
@@ -258,6 +259,7 @@ class HtmlWriter {
     json.field("from", profile_.from_ns());
     json.field("to", profile_.to_ns());
     json.field("interval", recording_.session.interval_ns);
+    json.field("isTrace", recording_.is_trace());
     json.field("rate", statistics.rate_reached_hz);
     json.field("isFiltered", profile_.is_filtered());
     json.field("dropped", statistics.totals.dropped_buffer_full + statistics.totals.dropped_busy +

@@ -1,9 +1,10 @@
-// Perfetto's own trace: running samples as perf samples, and waits, markers and counters as track events. The field
-// numbers are those of its trace_packet.proto and the files that it imports.
+// Perfetto's own trace: running samples as perf samples, and waits, traced calls, markers and counters as track events.
+// The field numbers are those of its trace_packet.proto and the files that it imports.
 #include <algorithm>
 #include <cmath>
 #include <protozero/pbf_writer.hpp>
 
+#include "export/call_sequence.h"
 #include "export/marker_fields.h"
 #include "export/timeline.h"
 #include "export/writers.h"
@@ -60,7 +61,11 @@ class PerfettoWriter {
         recording_(profile.recording()),
         sink_(sink),
         timeline_(profile),
-        calls_(profile, profile::CallTree::Waits::kInFunction) {}
+        calls_(profile, profile::CallTree::Waits::kInFunction) {
+    if (!recording_.is_trace()) return;
+    profile::Budget(profile::kMaxExportedText, "the trace would take over 4 GiB; narrow it with a filter")
+        .spend(traced_.emplace(profile, timeline_).name_bytes());
+  }
 
   Notes write() {
     write_definitions();
@@ -69,7 +74,7 @@ class PerfettoWriter {
       uint64_t& process_track = process_tracks[strand.process];
       if (process_track == 0) process_track = add_process(strand.process);
       const uint64_t track = strand.thread == kNone ? add_track(process_track, strand.name) : add_thread(strand);
-      write_samples(strand, track);
+      traced_ ? write_calls(strand, track) : write_samples(strand, track);
       const std::vector<std::vector<uint32_t>> lanes = marker_lanes(recording_, strand);
       for (size_t lane = 0; lane < lanes.size(); ++lane) {
         write_markers(lanes[lane],
@@ -223,6 +228,27 @@ class PerfettoWriter {
     }
   }
 
+  void write_calls(const Strand& strand, uint64_t thread_track) {
+    if (strand.stretches.empty()) return;
+    const uint64_t track = add_track(thread_track, "calls");
+    const std::vector<CallSequence::Step>& steps = traced_->steps(&strand - timeline_.strands().data());
+    std::vector<uint32_t> entered;
+    for (size_t i = 0; i < steps.size(); ++i) {
+      for (uint32_t node = steps[i].node; entered.size() < steps[i].depth - steps[i].kept;
+           node = traced_->tree().parent(node)) {
+        entered.push_back(traced_->tree().frame(node));
+      }
+      for (; !entered.empty(); entered.pop_back()) {
+        event(kBegin, track, strand.stretches[i].start, [&](pbf_writer& out) {
+          out.add_string(EventField::kName, printable(profile_.functions()[entered.back()].name));
+        });
+      }
+      for (uint32_t depth = i + 1 < steps.size() ? steps[i + 1].kept : 0; depth < steps[i].depth; ++depth) {
+        event(kEnd, track, strand.stretches[i].end, [](pbf_writer&) {});
+      }
+    }
+  }
+
   void write_markers(const std::vector<uint32_t>& markers, uint64_t track) {
     std::vector<uint64_t> open_ends;
     const auto close_until = [&](uint64_t time) {
@@ -259,6 +285,7 @@ class PerfettoWriter {
   const Sink& sink_;
   Timeline timeline_;
   profile::CallTree calls_;
+  std::optional<CallSequence> traced_;
   std::string buffer_;
   bool has_begun_ = false;
   uint64_t last_track_ = 0;

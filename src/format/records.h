@@ -1,4 +1,4 @@
-// What a recording says, apart from sample.h and annotations.h. docs/format.md describes the layout.
+// What a recording says, apart from the other headers here. docs/format.md describes the layout.
 //
 // Numbers here are stored in files: never change or reuse one. A record grows by new fields at its end.
 // Times are nanoseconds on the machine's monotonic clock. Strings are bytes, and point into the reader's buffer.
@@ -27,6 +27,12 @@ enum class RecordKind : uint8_t {
   kMarker = 13,
   kCounter = 14,
   kClockShift = 15,
+  kFunction = 16,
+  kCode = 17,
+  kCalls = 18,
+  kTraceState = 19,
+  kAllocation = 20,
+  kRelease = 21,
   // Only inside other records.
   kLabel = 24,
   kTag = 25,
@@ -34,7 +40,10 @@ enum class RecordKind : uint8_t {
   kField = 27,
 };
 
-enum class Mode : uint8_t { kWall = 0, kCpu = 1, kStates = 2 };
+enum class Mode : uint8_t { kWall = 0, kCpu = 1, kStates = 2, kTrace = 3 };
+constexpr bool takes_samples(Mode mode) { return mode == Mode::kWall || mode == Mode::kCpu; }
+constexpr bool can_be_summed(Mode a, Mode b) { return a == b || (takes_samples(a) && takes_samples(b)); }
+enum class TraceClock : uint8_t { kWall = 0, kThreadCpu = 1, kDual = 2 };
 enum class Source : uint8_t { kAuto = 0, kPerf = 1, kCpuTimer = 2, kThread = 3 };
 
 // Every chunk belongs to one process image, by a key that is unique in the recording: `exec` starts a new one.
@@ -53,10 +62,11 @@ struct Session {
   std::string_view writer;    // Such as "strobo 0.1.0".
   std::string_view command;   // Arguments, each ended by a zero byte.
   bool by_library = false;    // Made by libstrobo, and not by `strobo record`.
-  std::string_view features;  // For the library: the names of those that were on, between commas.
+  std::string_view features;  // The names of those that were on, between commas. `record` omits the usual ones.
+  TraceClock clock = TraceClock::kWall;
   auto fields() {
     return std::tie(time, unix_time, interval_ns, mode, source, max_frames, platform, writer, command, by_library,
-                    features);
+                    features, clock);
   }
 };
 
@@ -145,9 +155,10 @@ struct Health {
   uint64_t startup_ns = 0;           // Added before `main`, or after `fork`.
   uint64_t dropped_markers = 0;      // And counter values, that found no room.
   uint64_t dropped_scopes = 0;       // Labels, tags and spans that were nested too deep.
+  uint64_t dropped_calls = 0;  // In a trace: events nested too deep, or in a handler that had interrupted another.
   auto fields() {
     return std::tie(time, source, dropped_buffer_full, dropped_backed_off, dropped_busy, handler_ns, helper_cpu_ns,
-                    startup_ns, dropped_markers, dropped_scopes);
+                    startup_ns, dropped_markers, dropped_scopes, dropped_calls);
   }
 };
 

@@ -36,7 +36,7 @@ enum class StackEnd : uint8_t {
 
 // A frame is an address inside an instruction: the interrupted one, or a caller's call. Values whose top byte is
 // neither 0x00 nor 0xff are not addresses; that byte gives their kind.
-enum class FrameKind : uint8_t { kAddress = 0, kOmitted = 1 };
+enum class FrameKind : uint8_t { kAddress = 0, kOmitted = 1, kScript = 2 };
 
 constexpr FrameKind frame_kind(uint64_t frame) {
   return frame >> 56 == 0xff ? FrameKind::kAddress : static_cast<FrameKind>(frame >> 56);

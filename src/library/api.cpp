@@ -1,5 +1,5 @@
 // The exported functions. Each passes its call to the process's one working copy of the library (table.h).
-#include <strobo/strobo.h>
+#include <strobo/runtime.h>
 
 #include <atomic>
 
@@ -249,3 +249,57 @@ void strobo_sampler_stop(strobo_sampler* sampler) { table().sampler_stop(sampler
 const strobo_burst* strobo_bursts_take() { return table().bursts_take(); }
 
 void strobo_bursts_free(const strobo_burst* bursts) { table().bursts_free(bursts); }
+
+strobo_status strobo_profiler_start_trace(strobo_profiler* profiler, const strobo_trace_options* options,
+                                          strobo_error* error) {
+  return table().profiler_start_trace(profiler, options, error);
+}
+
+strobo_status strobo_runtime_register(const strobo_runtime_hooks* hooks, strobo_runtime** runtime,
+                                      strobo_error* error) {
+  return table().runtime_register(hooks, runtime, error);
+}
+
+void strobo_runtime_unregister(strobo_runtime* runtime) { table().runtime_unregister(runtime); }
+
+strobo_function strobo_function_define(strobo_text name, strobo_text file, uint32_t line) {
+  return table().function_define(name, file, line);
+}
+
+strobo_status strobo_script_attach(const strobo_script_source* source, strobo_script** script, strobo_error* error) {
+  return table().script_attach(source, script, error);
+}
+
+void strobo_script_detach(strobo_script* script) { table().script_detach(script); }
+
+strobo_status strobo_code_created(const strobo_code* code, strobo_error* error) {
+  return table().code_created(code, error);
+}
+
+void strobo_code_moved(const void* from, const void* to) { table().code_moved(from, to); }
+
+void strobo_code_removed(const void* start, size_t length) { table().code_removed(start, length); }
+
+strobo_fiber* strobo_fiber_create() { return table().fiber_create(); }
+
+void strobo_fiber_destroy(strobo_fiber* fiber) { table().fiber_destroy(fiber); }
+
+// Also while no profiler runs, so that one started later finds the right fiber.
+strobo_fiber* strobo_fiber_switch(strobo_fiber* fiber) {
+  strobo_scope_stack* stack = strobo_own_scopes != nullptr ? strobo_own_scopes : strobo_find_own_scopes();
+  return stack != nullptr ? table().fiber_switch(stack, fiber) : nullptr;
+}
+
+void strobo_trace_enter(strobo_function function, uintptr_t call) { table().trace_enter(function, call); }
+
+void strobo_trace_resume(strobo_function function, uintptr_t call) { table().trace_resume(function, call); }
+
+void strobo_trace_exit(uintptr_t call) { table().trace_exit(call); }
+
+void strobo_heap_allocated(const void* object, size_t size) {
+  if (strobo_feature_is_active(STROBO_FEATURE_ALLOCATIONS) != 0) table().heap_allocated(object, size, CALLER);
+}
+
+void strobo_heap_moved(const void* from, const void* to) { table().heap_moved(from, to); }
+
+void strobo_heap_freed(const void* object) { table().heap_freed(object); }

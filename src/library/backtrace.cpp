@@ -4,44 +4,57 @@
 #include <cstdlib>
 
 #include "library/markers.h"
-#include "platform/hosting.h"
 #include "platform/library_thread.h"
 #include "platform/memory.h"
 #include "recorder/instance.h"
-#include "recorder/process_space.h"
+#include "recorder/recorder.h"
 
 namespace strobo::library {
 
-format::Sample own_stack(recorder::Annotations& annotations, uintptr_t caller) {
-  constexpr int kMostTries = 100;
-  recorder::Core& core = *recorder::core;
-  const recorder::ThreadLife& life = annotations.thread->life;
+recorder::Annotations* annotations_in_hook() {
+  if (recorder::core->pid != platform::process_id()) return nullptr;  // A child of `vfork`.
+  recorder::Thread* thread = recorder::core->threads.find(platform::own_thread_id());
+  return thread != nullptr ? recorder::annotations_of(*thread) : nullptr;
+}
+
+unwind::Walk own_walk(recorder::Annotations& annotations, CallSite site, recorder::ProcessSpace& space) {
   if (!annotations.walker) {
     void* memory = reinterpret_cast<char*>(&annotations) + platform::round_up(sizeof annotations, platform::kPageSize);
-    annotations.walker.emplace(core.rules, core.settings.max_frames, memory);
+    annotations.walker.emplace(recorder::core->rules, recorder::core->settings.max_frames, memory);
   }
-  unwind::WalkRequest request{.own_thread = true};
-  request.registers.known = platform::strobo_read_own_registers(request.registers.values.data());
+  unwind::WalkRequest request{.registers = site.registers != nullptr ? *site.registers : own_registers(),
+                              .own_thread = true};
   const uint64_t sp = request.registers.values[unwind::Registers::kSp];
-  if (life.stack.contains(sp)) request.mapped_stack = {sp, life.stack.high};
+  const platform::StackBounds stack = annotations.thread->life.stack;
+  if (stack.contains(sp)) request.mapped_stack = {sp, stack.high};
+  unwind::Walk walk = annotations.walker->walk(request, space);
+  size_t depth = space.spoiled() ? 0 : walk.frames.size();
+  while (depth != 0 && annotations.walker->sp_at(depth - 1) < site.sp) --depth;
+  walk.frames = walk.frames.first(depth);
+  return walk;
+}
 
-  format::Sample sample{.thread = life.key, .end = format::StackEnd::kUnsampled};
+format::Sample own_stack(recorder::Annotations& annotations, CallSite site) {
+  constexpr int kMostTries = 100;
+  recorder::Core& core = *recorder::core;
+  recorder::Thread& thread = *annotations.thread;
+  unwind::Walk walk;
   // A walk is spoiled while another thread records a module.
-  for (int tries = 0; tries < kMostTries && sample.frames.empty(); ++tries) {
+  for (int tries = 0; tries < kMostTries; ++tries) {
     if (tries != 0) platform::Doorbell().wait(0, platform::now() + 10 * platform::kMicrosecond);
     recorder::ProcessSpace space(core.modules, core.output);
-    const unwind::Walk walk = annotations.walker->walk(request, space);
-    if (space.spoiled()) continue;
-    size_t depth = walk.frames.size();
-    while (depth != 0 && annotations.walker->sp_at(depth - 1) < caller) --depth;
-    sample.frames = walk.frames.first(depth);
-    if (depth != 0) sample.end = recorder::stack_end_of(walk.end);
-    break;
+    walk = own_walk(annotations, site, space);
+    if (!space.spoiled()) break;
   }
+  const recorder::WovenStack stack =
+      thread.own_weaver.weave(walk, *annotations.walker, &annotations.fiber(), true, core.settings.max_frames);
   const int64_t now = platform::now();
-  sample.time = now;
-  const recorder::NativeStack native{&*annotations.walker, sample.frames.size(), life.stack};
-  annotations.describe(sample, recorder::read_scopes(annotations.scopes, native, annotations.for_marker), now);
+  format::Sample sample{.thread = thread.life.key,
+                        .time = static_cast<uint64_t>(now),
+                        .end = walk.frames.empty() ? format::StackEnd::kUnsampled : recorder::stack_end_of(walk.end),
+                        .frames = stack.frames};
+  const recorder::NativeStack native{&*annotations.walker, walk.frames.size(), thread.life.stack, stack.ends};
+  annotations.describe(sample, recorder::read_scopes(annotations.scopes(), native, annotations.for_marker), now);
   return sample;
 }
 
@@ -49,7 +62,7 @@ strobo_backtrace* take_backtrace(strobo_scope_stack* stack, uintptr_t caller) {
   const Marking marking(*stack);
   if (!marking || recorder::core->output.live() == 0) return nullptr;
   const platform::Uncancelled uncancelled;
-  format::Sample sample = own_stack(recorder::Annotations::of(*stack), caller);
+  format::Sample sample = own_stack(recorder::Annotations::of(*stack), {caller});
   void* memory = std::malloc(sizeof(strobo_backtrace) + sample.frames.size_bytes() + sample.scopes.size());
   if (memory == nullptr) return nullptr;
   auto* frames = reinterpret_cast<uint64_t*>(static_cast<strobo_backtrace*>(memory) + 1);

@@ -4,7 +4,9 @@
 #include <strobo/strobo.h>
 
 #include "format/sample.h"
-#include "recorder/annotations.h"
+#include "platform/hosting.h"
+#include "recorder/process_space.h"
+#include "recorder/thread.h"
 
 // One allocation, with the frames and the scopes after it.
 struct strobo_backtrace {
@@ -13,8 +15,40 @@ struct strobo_backtrace {
 
 namespace strobo::library {
 
-// It ends at the function whose stack pointer is `caller`, and holds until the thread's next marker.
-format::Sample own_stack(recorder::Annotations& annotations, uintptr_t caller);
+struct CallSite {
+  uintptr_t sp;                                  // That of the program's function at which the stack ends.
+  const unwind::Registers* registers = nullptr;  // From own_registers(), if the thread has since changed its stack.
+};
+
+// They are good until the calling function returns.
+__attribute__((always_inline)) inline unwind::Registers own_registers() {
+  unwind::Registers registers;
+  registers.known = platform::strobo_read_own_registers(registers.values.data());
+  return registers;
+}
+
+// For a hook, which the program may have called on a stack with little room.
+template <typename Work>
+void call_with_room(const recorder::Annotations& annotations, Work work) {
+  platform::call_with_room(
+      annotations.thread->life.stack, annotations.thread->interrupt_stack,
+      [](void* self) { (*static_cast<Work*>(self))(); }, &work);
+}
+
+// Calls work(annotations, site) if the calling thread is recorded. It registers no thread: the C library calls `malloc`
+// under locks that this would take.
+recorder::Annotations* annotations_in_hook();
+template <typename Work>
+void call_from_hook(uintptr_t caller, Work work) {
+  recorder::Annotations* annotations = annotations_in_hook();
+  if (annotations == nullptr) return;
+  const unwind::Registers registers = own_registers();
+  call_with_room(*annotations, [&] { work(*annotations, CallSite{caller, &registers}); });
+}
+
+// These hold until the thread's next marker. The first has no frames if `space` is spoiled.
+unwind::Walk own_walk(recorder::Annotations& annotations, CallSite site, recorder::ProcessSpace& space);
+format::Sample own_stack(recorder::Annotations& annotations, CallSite site);
 
 // As in table.h.
 strobo_backtrace* take_backtrace(strobo_scope_stack* stack, uintptr_t caller);

@@ -30,7 +30,8 @@ class Gather {
   Gather(const strobo_gather_request& request, Blocks own, const Options& options)
       : result_(std::move(own)),
         deadline_(platform::now() + request.timeout_ns),
-        is_states_only_(options.settings.mode == format::Mode::kStates),
+        mode_(options.settings.mode),
+        clock_(options.settings.clock),
         is_private_(options.is_private()),
         outcome_(make<Outcome>(request.done, request.context)) {
     platform::make_absolute(request.path, path_);
@@ -128,7 +129,8 @@ class Gather {
       for (std::string_view rest = session.features; !rest.empty();)
         is_private |= platform::take_until(rest, ',') == "privacy";
       if (is_private_ && !is_private) return refuse("was made without privacy");
-      if (is_states_only_ != (session.mode == format::Mode::kStates)) return refuse("was made in another mode");
+      if (!format::can_be_summed(mode_, session.mode) || clock_ != session.clock)
+        return refuse("was made in another mode");
       child.has_session = true;
     }
     return true;
@@ -160,7 +162,9 @@ class Gather {
 
   Blocks result_;
   int64_t deadline_;
-  bool is_states_only_, is_private_;
+  format::Mode mode_;
+  format::TraceClock clock_;
+  bool is_private_;
   Outcome* outcome_;
   Array<platform::Descriptor> streams_;
   uint32_t last_key_ = kOwnProcess;

@@ -3,7 +3,6 @@
 #include <bit>
 #include <span>
 
-#include "library/backtrace.h"
 #include "recorder/instance.h"
 
 namespace strobo::library {
@@ -18,16 +17,6 @@ using recorder::Sinks;
 constexpr size_t kMostFields = 32, kLongestFieldText = 4096;
 
 const recorder::ThreadLife& life_of(const Annotations& annotations) { return annotations.thread->life; }
-
-// Those that select the thread.
-SinkMask sinks_of(const Annotations& annotations) {
-  return life_of(annotations).sinks.load(std::memory_order_acquire) & core->output.live();
-}
-
-// A flood of markers must leave room for the samples, and for what names them.
-recorder::ChunkWriter& writer_to(Annotations& annotations, size_t sink) {
-  return annotations.markers.to(core->output, sink, true);
-}
 
 void count_dropped(SinkMask sinks) { core->output.count(sinks, &recorder::Sink::dropped_markers); }
 
@@ -59,22 +48,8 @@ std::string_view encode_fields(const strobo_marker_details& details, bool is_pri
   return format::text_of({buffer.data(), out});
 }
 
-std::string_view encode_stack(format::Sample sample, recorder::Features features, Annotations& annotations) {
-  if (!recorder::takes_everything(features))
-    sample = recorder::reduced(sample, features, &annotations.reduced_for_marker);
-  format::SampleEncoder encoder;
-  uint8_t* buffer = annotations.marker_stack.data();
-  if (encoder.max_encoded_size(sample) > annotations.marker_stack.size()) {
-    // Only with more frames than are kept by default. The innermost matter most.
-    sample.frames = sample.frames.last(recorder::Settings().max_frames);
-    sample.end = format::StackEnd::kTooDeep;
-    sample.scopes = {};
-  }
-  return format::text_of({buffer, encoder.encode(buffer, sample)});
-}
-
 __attribute__((noinline)) void write_with_details(strobo_scope_stack& stack, SinkMask sinks, format::Marker marker,
-                                                  const strobo_marker_details& details, uintptr_t caller) {
+                                                  const strobo_marker_details& details, CallSite site) {
   Annotations& annotations = Annotations::of(stack);
   const Marking marking(stack);
   if (!marking) return count_dropped(sinks);
@@ -82,32 +57,19 @@ __attribute__((noinline)) void write_with_details(strobo_scope_stack& stack, Sin
   if (details.backtrace != nullptr) {
     sample = details.backtrace->sample;
   } else if (details.with_stack != 0) {
-    sample = own_stack(annotations, caller);
+    sample = own_stack(annotations, site);
   }
   marker.category = view_of(details.category);
   for (const size_t index : Sinks(sinks)) {
     recorder::ChunkWriter& writer = writer_to(annotations, index);  // Before the features are read: see Sink.
     const recorder::Sink& sink = core->output[index];
     marker.data = encode_fields(details, sink.is_private(), annotations.marker_fields);
-    if (sample) marker.stack = encode_stack(*sample, sink.features.load(), annotations);
+    if (sample) marker.stack = encode_stack(annotations, index, *sample);
     if (!writer.write(marker)) count_dropped(recorder::sink_bit(index));
   }
 }
 
 bool is_usable(const strobo_marker_details* details) { return details != nullptr && details->size >= sizeof *details; }
-
-// Apart from mark(), so that a plain marker does not pay for setting up a whole one.
-__attribute__((noinline)) void mark_with_details(strobo_scope_stack& stack, SinkMask sinks, strobo_text name,
-                                                 const strobo_marker_details& details, uintptr_t caller) {
-  Annotations& annotations = Annotations::of(stack);
-  const int64_t end = details.end_ns > 0 ? details.end_ns : annotations.clock.now();
-  format::Marker marker{.time = static_cast<uint64_t>(end), .thread = life_of(annotations).key, .name = view_of(name)};
-  if (details.start_ns > 0) {
-    marker.role = MarkerRole::kSpan;
-    marker.duration_ns = std::max<int64_t>(end - details.start_ns, 0);
-  }
-  write_with_details(stack, sinks, marker, details, caller);
-}
 
 void push(strobo_scope_stack& stack, uint64_t kind, strobo_text name, std::array<uint64_t, 3> words,
           uint64_t poster = 0) {
@@ -126,6 +88,44 @@ void push_span(strobo_scope_stack& stack, MarkerRole role, strobo_text name, uin
 }
 
 }  // namespace
+
+SinkMask sinks_of(const Annotations& annotations) {
+  return life_of(annotations).sinks.load(std::memory_order_acquire) & core->output.live();
+}
+
+// A flood of markers must leave room for the samples, and for what names them.
+recorder::ChunkWriter& writer_to(Annotations& annotations, size_t sink) {
+  return annotations.markers.to(core->output, sink, true);
+}
+
+std::string_view encode_stack(Annotations& annotations, size_t sink, format::Sample sample) {
+  recorder::script_functions.record(sample.frames, core->output, sink, writer_to(annotations, sink));
+  const recorder::Features features = core->output[sink].features.load();
+  if (!recorder::takes_everything(features))
+    sample = recorder::reduced(sample, features, &annotations.reduced_for_marker);
+  format::SampleEncoder encoder;
+  uint8_t* buffer = annotations.marker_stack.data();
+  if (encoder.max_encoded_size(sample) > annotations.marker_stack.size()) {
+    // Only with more frames than are kept by default. The innermost matter most.
+    sample.frames = sample.frames.last(recorder::Settings().max_frames);
+    sample.end = format::StackEnd::kTooDeep;
+    sample.scopes = {};
+  }
+  return format::text_of({buffer, encoder.encode(buffer, sample)});
+}
+
+// Apart from mark(), so that a plain marker does not pay for setting up a whole one.
+__attribute__((noinline)) void mark_with_details(strobo_scope_stack& stack, SinkMask sinks, strobo_text name,
+                                                 const strobo_marker_details& details, CallSite site) {
+  Annotations& annotations = Annotations::of(stack);
+  const int64_t end = details.end_ns > 0 ? details.end_ns : annotations.clock.now();
+  format::Marker marker{.time = static_cast<uint64_t>(end), .thread = life_of(annotations).key, .name = view_of(name)};
+  if (details.start_ns > 0) {
+    marker.role = MarkerRole::kSpan;
+    marker.duration_ns = std::max<int64_t>(end - details.start_ns, 0);
+  }
+  write_with_details(stack, sinks, marker, details, site);
+}
 
 void write_marker(strobo_scope_stack& stack, SinkMask sinks, const format::Marker& marker) {
   write_to_all(stack, sinks, marker);
@@ -170,7 +170,7 @@ void end_span(strobo_scope_stack* stack, uint32_t offset, const strobo_marker_de
                               .id = entry.words[1],
                               .posted_at = entry.words[2],
                               .posted_by = entry.poster};
-  is_usable(details) ? write_with_details(*stack, sinks, marker, *details, caller)
+  is_usable(details) ? write_with_details(*stack, sinks, marker, *details, {caller})
                      : write_marker(*stack, sinks, marker);
 }
 
@@ -179,7 +179,7 @@ __attribute__((flatten)) void mark(strobo_scope_stack* stack, strobo_text name, 
   Annotations& annotations = Annotations::of(*stack);
   const SinkMask sinks = sinks_of(annotations);
   if (sinks == 0) return;
-  if (is_usable(details)) return mark_with_details(*stack, sinks, name, *details, caller);
+  if (is_usable(details)) return mark_with_details(*stack, sinks, name, *details, {caller});
   const auto now = static_cast<uint64_t>(annotations.clock.now());
   write_to_all(*stack, sinks,
                format::BriefMarker{now, life_of(annotations).key, MarkerRole::kInstant, 0, view_of(name)});

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "format/annotations.h"
+#include "library/backtrace.h"
 #include "recorder/annotations.h"
 
 namespace strobo::library {
@@ -37,6 +38,16 @@ class Marking {
 inline std::string_view view_of(strobo_text text, size_t most = STROBO_SCOPE_TEXT_BYTES) {
   return {text.data, text.data != nullptr ? std::min(text.size, most) : 0};
 }
+
+// Those that select the thread.
+recorder::SinkMask sinks_of(const recorder::Annotations& annotations);
+
+// These two are for the holder of a Marking. The second gives a Marker's `stack`, which holds until the next.
+recorder::ChunkWriter& writer_to(recorder::Annotations& annotations, size_t sink);
+std::string_view encode_stack(recorder::Annotations& annotations, size_t sink, format::Sample sample);
+
+void mark_with_details(strobo_scope_stack& stack, recorder::SinkMask sinks, strobo_text name,
+                       const strobo_marker_details& details, CallSite site);
 
 // Counts it as dropped in any sink that has no room.
 void write_marker(strobo_scope_stack& stack, recorder::SinkMask sinks, const format::Marker& marker);

@@ -79,7 +79,7 @@ strobo_status Options::read(const strobo_profiler_options& given, Error error) {
   if (const strobo_status status = read_features(given.features, features, error)) return status;
 
   settings.interval_ns = given.interval_ns;
-  settings.mode = static_cast<format::Mode>(mode);
+  sampling_mode = settings.mode = static_cast<format::Mode>(mode);
   ring_bytes = given.ring_bytes;
   save_gap_ns = given.save_gap_ns;
   list_features(features, feature_names);

@@ -17,7 +17,8 @@ namespace strobo::library {
 constexpr int64_t kLongestWait = int64_t{365} * 24 * 3600 * platform::kSecond;
 
 struct Options {
-  recorder::Settings settings;
+  recorder::Settings settings;  // Its mode and clock are those of the latest start.
+  format::Mode sampling_mode = format::Mode::kWall;
   recorder::Features features = recorder::kUsualFeatures;
   uint64_t ring_bytes = 0;
   int64_t save_gap_ns = 0;
@@ -25,7 +26,8 @@ struct Options {
   std::array<char, recorder::Vocabulary::kCapacity*(recorder::Vocabulary::kLongestName + 1)> feature_names{};
 
   strobo_status read(const strobo_profiler_options& given, Error error);
-  bool is_private() const { return (features & recorder::feature_bit(STROBO_FEATURE_PRIVACY)) != 0; }
+  bool has(strobo_feature feature) const { return (features & recorder::feature_bit(feature)) != 0; }
+  bool is_private() const { return has(STROBO_FEATURE_PRIVACY); }
 };
 
 // Without the blanks, no-break spaces and byte order marks that typing and pasting leave around it.

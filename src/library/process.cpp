@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "library/host.h"
+#include "library/runtimes.h"
 #include "platform/cycle_counter.h"
 #include "platform/hosting.h"
 #include "platform/own_handler.h"
@@ -24,6 +25,7 @@ std::atomic<bool> is_started{false};
 bool cycles_are_steady = false;
 std::atomic<uint32_t> forks{0};
 std::atomic<uint32_t> seats_taken{0};
+uint32_t tracing_seat = 0;  // As a bit. It means nothing unless that seat is taken.
 
 strobo_status define(recorder::Vocabulary& names, std::string_view kind, const char* name, uint32_t* number,
                      Error error) {
@@ -51,6 +53,7 @@ void notice_fork() {
   if (const uint32_t pid = platform::process_id(); own_pid.exchange(pid) == pid) return;
   const platform::Undisturbed undisturbed;
   mutex.reset();
+  forget_runtimes_lock();
   forks.fetch_add(1);
   seats_taken.store(0);
   if (is_started.load()) host::after_fork();
@@ -69,13 +72,23 @@ strobo_status start_library(Error error) {
   return STROBO_OK;
 }
 
-strobo_status take_seat(Error error, bool samples, size_t& seat) {
+bool has_started() { return is_started.load(std::memory_order_acquire); }
+
+strobo_status take_seat(Error error, format::Mode mode, size_t& seat) {
   const LibraryLock lock;
   if (recorder::core->pid != platform::process_id())
     return error.fail(STROBO_SYSTEM, "This process was not made by fork.");
   seat = std::countr_one(seats_taken.load());
   if (seat == kSeats) return error.fail(STROBO_LIMIT, "Eight profilers and samplers are running, which is the most.");
-  if (samples && !host::take_signal()) return error.fail(STROBO_SYSTEM, "Strobo's signal cannot be handled.");
+  if (mode == format::Mode::kTrace) {
+    const recorder::Output& output = recorder::core->output;
+    if ((seats_taken.load() & tracing_seat) != 0 || output.in_mode(output.open(), mode) != 0) {
+      return error.fail(STROBO_WRONG_STATE, "Another trace is running, and there can be only one.");
+    }
+  }
+  tracing_seat = mode == format::Mode::kTrace ? 1U << seat : tracing_seat & ~(1U << seat);
+  if (format::takes_samples(mode) && !host::take_signal())
+    return error.fail(STROBO_SYSTEM, "Strobo's signal cannot be handled.");
   seats_taken.fetch_or(1U << seat);
   return STROBO_OK;
 }
@@ -96,7 +109,7 @@ strobo_scope_stack* find_own_scopes(strobo_scope_stack** holder) {
   auto* const place = std::ranges::find_if(annotations->holders, [&](auto* each) { return !each || each == holder; });
   if (place == annotations->holders.end()) return nullptr;
   *place = holder;
-  return *holder = &annotations->scopes;
+  return *holder = &annotations->scopes();
 }
 
 strobo_status configure(const strobo_config* config, strobo_error* raw_error) {

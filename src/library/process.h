@@ -51,10 +51,12 @@ class ForkWatch {
 
 // Before any use of the recorder.
 strobo_status start_library(Error error);
+bool has_started();
 
-// Each profiler and each sampler has one of these while it runs. Taking one also readies the signal if `samples`.
+// Each profiler and each sampler has one of these while it runs. Taking one also readies the signal if the mode needs
+// it.
 constexpr size_t kSeats = 8;
-strobo_status take_seat(Error error, bool samples, size_t& seat);
+strobo_status take_seat(Error error, format::Mode mode, size_t& seat);
 void leave_seat(size_t seat);
 
 // Registers the calling thread if need be. Null if it cannot.

@@ -1,18 +1,15 @@
-// A profiler's life, and its keeper.
+// A profiler's life.
 #include "library/profiler.h"
 
-#include <algorithm>
-
-#include "platform/hosting.h"
+#include "library/hooks.h"
+#include "library/runtimes.h"
+#include "library/tracer.h"
 #include "platform/memory.h"
-#include "platform/modules.h"
 #include "recorder/instance.h"
 #include "recorder/sinks.h"
 
 namespace strobo::library {
 namespace {
-
-using platform::kMillisecond;
 
 // Each is for the holder of its seat. A forked child finds them empty.
 constinit std::array<recorder::ChunkPool*, kSeats> pools{};
@@ -66,30 +63,63 @@ void Profiler::catch_up_with_fork() {
   });
 }
 
-strobo_status Profiler::start(Error error) {
+strobo_status Profiler::start(Error error) { return start_as(error, {options_.sampling_mode}); }
+
+strobo_status Profiler::start_trace(Error error, const strobo_trace_options* options) {
+  static constexpr strobo_trace_options kDefaults = STROBO_TRACE_DEFAULTS;
+  if (options == nullptr) options = &kDefaults;
+  if (const strobo_status status = error.check_size(options, "strobo_trace_options")) return status;
+  std::underlying_type_t<strobo_clock> clock = 0;  // A C program can store any number there.
+  memcpy(&clock, &options->clock, sizeof clock);
+  if (clock > STROBO_CLOCK_DUAL) return error.invalid("The clock must be wall, thread CPU or dual.");
+  if (options->stream != platform::kNoDescriptor && !platform::is_open(options->stream)) {
+    return error.invalid("The descriptor is not open.");
+  }
+  if (!hook_instrumented_functions() && !has_tracing_runtime()) {
+    return error.fail(STROBO_WRONG_STATE,
+                      "Nothing reports calls: build with -finstrument-functions, or register a runtime that traces.");
+  }
+  return start_as(error, {format::Mode::kTrace, static_cast<format::TraceClock>(clock), options->stream});
+}
+
+strobo_status Profiler::start_as(Error error, const Run& run) {
   catch_up_with_fork();
   own_annotations();
+  tell_runtimes();
+  const strobo_status status = start_sink(error, run);
+  tell_runtimes();
+  return status;
+}
+
+strobo_status Profiler::start_sink(Error error, const Run& run) {
   const platform::Undisturbed undisturbed;
   const platform::Lock lock(control_);
   if (is_destroyed_.load()) return error.fail(STROBO_WRONG_STATE, "The profiler is being destroyed.");
   if (phase_.load() != STROBO_STOPPED) return error.fail(STROBO_WRONG_STATE, "The profiler has already started.");
-  if (const strobo_status status = take_seat(error, options_.settings.mode != format::Mode::kStates, seat_))
-    return status;
-  if (const strobo_status status = launch(error)) {
+  if (const strobo_status status = take_seat(error, run.mode, seat_)) return status;
+  if (const strobo_status status = launch(error, run)) {
     halt();
     return status;
   }
+  install_hooks(sink_of(seat_));
   phase_.store(STROBO_RUNNING);
   return STROBO_OK;
 }
 
-strobo_status Profiler::launch(Error error) {
+strobo_status Profiler::launch(Error error, const Run& run) {
   recorder::ChunkPool* pool = pool_of(seat_);
   if (pool == nullptr) return error.no_memory();
   pool->promise_patience();
+  const bool streams = run.stream != platform::kNoDescriptor;
+  // A ring's regions are not filled to the last byte, and it must not wrap.
+  pool->set_trace_room(streams ? INT64_MAX : static_cast<int64_t>(options_.ring_bytes / 8 * 7));
   {
     const platform::Lock lock(data_);
     if (!store_.reset(options_.ring_bytes)) return error.no_memory();
+    options_.settings.mode = run.mode;
+    options_.settings.clock = run.clock;
+    stream_ = run.stream;
+    stream_failure_ = 0;
     pool_.store(pool);
     opening_ = last_opening.fetch_add(1) + 1;
     has_sink_ = true;
@@ -97,7 +127,7 @@ strobo_status Profiler::launch(Error error) {
   readiness_.store(kNotReady);
   is_stopping_.store(false);
   const auto keep = [](void* self, Crew& crew, bool /*has_descriptors*/) { static_cast<Profiler*>(self)->keep(crew); };
-  if (!crews_.start("strobo:keeper", keep, this)) return error.no_thread();
+  if (!crews_.start("strobo:keeper", keep, this, std::span(&stream_, streams ? 1 : 0))) return error.no_thread();
   pool->doorbell().wait_until([&] { return readiness_.load() != kNotReady; });
   if (readiness_.load() != 0)
     return error.system(readiness_.load(), "create the ring file ", options_.ring_file.data());
@@ -108,6 +138,12 @@ strobo_status Profiler::launch(Error error) {
 
 strobo_status Profiler::stop(Error error) {
   catch_up_with_fork();
+  const strobo_status status = stop_sink(error);
+  tell_runtimes();
+  return status;
+}
+
+strobo_status Profiler::stop_sink(Error error) {
   const platform::Undisturbed undisturbed;
   const platform::Lock lock(control_);
   if (phase_.load() == STROBO_STOPPED) return error.fail(STROBO_WRONG_STATE, "The profiler is not running.");
@@ -115,7 +151,7 @@ strobo_status Profiler::stop(Error error) {
   halt();
   recorder::await_idle_helper();
   phase_.store(STROBO_STOPPED);
-  return STROBO_OK;
+  return error.system(stream_failure_, "write the trace to its descriptor");
 }
 
 strobo_status Profiler::finish_at_exit(Error error, const char* path) {
@@ -157,84 +193,6 @@ strobo_status Profiler::change_phase(Error error, strobo_phase from, strobo_phas
   recorder::set_paused(sink_of(seat_), to == STROBO_PAUSED);
   phase_.store(to);
   return STROBO_OK;
-}
-
-void Profiler::keep(Crew& crew) {
-  platform::Doorbell& doorbell = pool_.load()->doorbell();
-  const int64_t pause = (options_.ring_file[0] != '\0' ? 25 : 100) * kMillisecond;
-  RingFile file;
-  const int failure = begin_recording(file);
-  if (failure == 0) request_.open();
-  readiness_.store(failure);
-  doorbell.ring();
-  if (failure != 0) return;
-  for (;;) {
-    const uint32_t rung = doorbell.rung();
-    const bool is_stopping = is_stopping_.load();
-    const SaveRequest::Details* request = request_.pending();
-    if (request != nullptr && (is_stopping || platform::now() >= request->due)) {
-      serve_request(crew, *request);
-      continue;
-    }
-    const bool is_last = is_stopping && request_.close();
-    drain(file, is_last);
-    if (is_last) return;
-    const int64_t next = platform::now() + (is_stopping ? kMillisecond : pause);
-    doorbell.wait(rung, request != nullptr ? std::min(next, request->due) : next);
-  }
-}
-
-int Profiler::begin_recording(RingFile& file) {
-  std::array<char, 1024> arguments{};
-  const bool is_private = options_.is_private();
-  const std::string_view command = is_private ? "" : platform::read_command(arguments);
-  const std::string_view executable = platform::executable_path();
-  const auto now = static_cast<uint64_t>(platform::now());
-  const platform::Lock lock(data_);
-  stopped_at_ = 0;
-  store_.begin({.time = now,
-                .unix_time = static_cast<uint64_t>(platform::unix_time()),
-                .interval_ns = static_cast<uint64_t>(options_.settings.interval_ns),
-                .mode = options_.settings.mode,
-                .source = recorder::core->settings.source,
-                .max_frames = recorder::core->settings.max_frames,
-                .platform = platform::platform_name(),
-                .writer = "libstrobo " STROBO_VERSION,
-                .command = command,
-                .by_library = true,
-                .features = options_.feature_names.data()},
-               {now, platform::process_id(), platform::parent_process_id(),
-                is_private ? platform::impersonal_path(executable) : executable, command});
-  return options_.ring_file[0] != '\0' ? file.create(options_.ring_file.data(), store_) : 0;
-}
-
-void Profiler::serve_request(Crew& crew, const SaveRequest::Details& request) {
-  Outcome& outcome = last_outcome_ = {request.done, request.context};
-  outcome.status = save(Error(&outcome.error), request.path.data(), request.since);
-  request_.finish();
-  if (outcome.done == nullptr) return;
-  if (auto* copy = make<Outcome>(outcome)) {
-    crew.call_back(*copy);
-  } else {
-    outcome.done(outcome.context, outcome.status, outcome.error.message);
-  }
-}
-
-// A file must hold all that it can, since the process may be killed. Otherwise chunks are left a while to fill.
-void Profiler::drain(RingFile& file, bool is_last) {
-  constexpr int64_t kOldestOpenChunk = 250 * kMillisecond;
-  const platform::Lock lock(data_);
-  const bool takes_all = is_last || options_.ring_file[0] != '\0';
-  store_.drain(*pool_.load(), opening_, platform::now() - (takes_all ? 0 : kOldestOpenChunk), is_last);
-  const auto now = static_cast<uint64_t>(platform::now());
-  if (const int failure = file.update(store_); failure != 0) {
-    strobo_error cause{};
-    Error(&cause).system(failure, "keep the ring file up to date");
-    store_.definitions().add(format::Notice{now, cause.message});
-  }
-  if (!is_last) return;
-  stopped_at_ = static_cast<int64_t>(now);
-  file.finish({.time = now});
 }
 
 }  // namespace strobo::library

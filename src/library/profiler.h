@@ -29,6 +29,7 @@ class Profiler : public strobo_profiler {
   ~Profiler();
 
   strobo_status start(Error error);
+  strobo_status start_trace(Error error, const strobo_trace_options* options);
   strobo_status stop(Error error);
   strobo_status pause(Error error) { return change_phase(error, STROBO_RUNNING, STROBO_PAUSED); }
   strobo_status resume(Error error) { return change_phase(error, STROBO_PAUSED, STROBO_RUNNING); }
@@ -48,8 +49,18 @@ class Profiler : public strobo_profiler {
  private:
   class Reading;
 
+  // What is chosen at each start.
+  struct Run {
+    format::Mode mode;
+    format::TraceClock clock = format::TraceClock::kWall;
+    intptr_t stream = platform::kNoDescriptor;
+  };
+
   void catch_up_with_fork();
-  strobo_status launch(Error error);
+  strobo_status start_as(Error error, const Run& run);
+  strobo_status start_sink(Error error, const Run& run);
+  strobo_status stop_sink(Error error);
+  strobo_status launch(Error error, const Run& run);
   void halt();
   strobo_status change_phase(Error error, strobo_phase from, strobo_phase to);
   strobo_status copy_recording(Error error, int64_t since, Blocks& blocks, bool with_end = true);
@@ -59,6 +70,7 @@ class Profiler : public strobo_profiler {
   int begin_recording(RingFile& file);
   void serve_request(Crew& crew, const SaveRequest::Details& request);
   void drain(RingFile& file, bool is_last);
+  void write_stream(bool is_last);
 
   Options options_;
   ForkWatch forks_;
@@ -81,6 +93,8 @@ class Profiler : public strobo_profiler {
   static constexpr int kNotReady = -1;
   std::atomic<int> readiness_{kNotReady};  // Then 0, or the system's error number.
   std::atomic<bool> is_stopping_{false};
+  intptr_t stream_ = platform::kNoDescriptor;  // These two are the keeper's until it ends.
+  int stream_failure_ = 0;
   SaveRequest request_;
   Outcome last_outcome_{nullptr, nullptr};  // Of a requested save; the keeper's until it ends.
 };

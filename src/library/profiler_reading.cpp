@@ -21,6 +21,7 @@ class Profiler::Reading {
   ~Reading() { profiler_.data_.unlock(); }
 
   strobo_status check(Error error) const {
+    if (profiler_.store_.is_streaming()) return error.fail(STROBO_WRONG_STATE, "The trace went to its descriptor.");
     if (profiler_.store_.has_begun()) return STROBO_OK;
     return error.fail(STROBO_WRONG_STATE, "The profiler has not been started in this process.");
   }

@@ -131,7 +131,7 @@ strobo_status Sampler::start(Error error) {
   if (is_destroyed_) return error.fail(STROBO_WRONG_STATE, "The sampler is being destroyed.");
   if (!is_over_.load()) return error.fail(STROBO_WRONG_STATE, "The sampler has already started.");
   crews_.await_worker();
-  if (const strobo_status status = take_seat(error, true, seat_)) return status;
+  if (const strobo_status status = take_seat(error, format::Mode::kWall, seat_)) return status;
   const strobo_status status = launch(error);
   if (status == STROBO_OK) return status;
   is_over_.store(true);

@@ -4,6 +4,7 @@
 #include "library/host.h"
 #include "platform/hosting.h"
 #include "platform/interrupts.h"
+#include "platform/known_runtimes.h"
 #include "platform/library_thread.h"
 #include "platform/own_handler.h"
 
@@ -37,6 +38,7 @@ void end() {
 
 bool start_recorder() {
   if (!recorder::prepare(nullptr, helper_thread)) return false;
+  platform::recognise_runtimes(nullptr, nullptr);
   recorder::start({});
   return platform::on_thread_end(end);
 }

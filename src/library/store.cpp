@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "format/sample.h"
+#include "format/runtimes.h"
 #include "platform/clock.h"
 #include "platform/memory.h"
 #include "recorder/settings.h"
@@ -27,7 +27,7 @@ int64_t latest_time(format::Bytes records, Observe observe) {
   while (const std::optional<format::RawRecord> record = reader.next()) {
     if (record->kind == RecordKind::kSample) {
       latest = std::max(latest, samples.next(record->body));
-    } else if (record->kind == RecordKind::kMarker || record->kind == RecordKind::kCounter) {
+    } else if (format::is_event(record->kind)) {
       latest = std::max(latest, format::ByteReader(record->body).varint());
     } else {
       if (record->kind == RecordKind::kThreadEnd) {
@@ -72,13 +72,19 @@ bool Store::reset(uint64_t ring_bytes) {
   ring_.reset(memory_);
   definitions_.clear();
   session_.clear();
-  said_too_large_ = false;
+  is_streaming_ = said_too_large_ = false;
   return true;
 }
 
 void Store::begin(const format::Session& session, const format::Process& process) {
   append_record(session_, session);
   definitions_.add(process);
+}
+
+void Store::begin_stream() {
+  is_streaming_ = true;
+  streamed_ = {};
+  copy_to(streamed_, 0);
 }
 
 void Store::forget() {
@@ -104,7 +110,9 @@ void Store::drain(ChunkPool& pool, uint32_t process, int64_t opened_before, bool
       definitions_.add(record);
       if (record.kind == RecordKind::kThreadEnd) ++ended_threads;
     };
-    const int64_t latest = pool.process(*chunk) == process ? latest_time(records_of(*chunk), observe) : 0;
+    const bool is_ours = pool.process(*chunk) == process;
+    if (is_ours && is_streaming_) streamed_.add_chunk(kOwnProcess, records_of(*chunk));
+    const int64_t latest = is_ours && !is_streaming_ ? latest_time(records_of(*chunk), observe) : 0;
     if (latest == 0) {
       pool.free(*chunk);
     } else {

@@ -26,6 +26,11 @@ class Store {
   void begin(const format::Session& session, const format::Process& process);
   bool has_begun() const { return session_.size() != 0; }
 
+  // From here on the recording is kept only until it is taken, as blocks.
+  void begin_stream();
+  bool is_streaming() const { return is_streaming_; }
+  Blocks take_streamed() { return std::exchange(streamed_, {}); }
+
   // In a forked child, where the ring is empty and the rest may be half changed.
   void forget();
 
@@ -52,6 +57,8 @@ class Store {
   Array<uint8_t> session_;
   Definitions definitions_;
   Ring ring_;
+  Blocks streamed_;
+  bool is_streaming_ = false;
   bool said_too_large_ = false;
 };
 

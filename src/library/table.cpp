@@ -4,12 +4,17 @@
 
 #include "library/backtrace.h"
 #include "library/bursts.h"
+#include "library/code.h"
 #include "library/environment.h"
+#include "library/fibers.h"
 #include "library/gather.h"
+#include "library/heap_sampler.h"
 #include "library/markers.h"
 #include "library/process.h"
 #include "library/profiler.h"
+#include "library/runtimes.h"
 #include "library/sampler.h"
+#include "library/tracer.h"
 #include "library/track.h"
 #include "recorder/activity.h"
 
@@ -89,6 +94,24 @@ constexpr Table kTable = {
         },
     .bursts_take = take_pending_bursts,
     .bursts_free = free_bursts,
+    .profiler_start_trace = Method<&Profiler::start_trace>::call,
+    .runtime_register = register_runtime,
+    .runtime_unregister = unregister_runtime,
+    .function_define = define_function,
+    .script_attach = attach_script,
+    .script_detach = detach_script,
+    .code_created = create_code,
+    .code_moved = move_code,
+    .code_removed = remove_code,
+    .fiber_create = create_fiber,
+    .fiber_destroy = destroy_fiber,
+    .fiber_switch = switch_fiber,
+    .trace_enter = enter_traced_call,
+    .trace_resume = resume_traced_call,
+    .trace_exit = exit_traced_call,
+    .heap_allocated = note_runtime_allocation,
+    .heap_moved = note_runtime_move,
+    .heap_freed = note_runtime_release,
 };
 
 }  // namespace

@@ -1,11 +1,11 @@
 // The functions through which every copy of the library in a process reaches the one that does the work.
 //
 // Copies of different releases meet here, so entries are only ever added at the end. Those with no comment are as in
-// strobo.h. `stack` is the calling thread's. `caller` is the stack pointer of the program's function that made the
-// call.
+// the public headers. `stack` is the calling thread's. `caller` is the stack pointer of the program's function that
+// made the call.
 #pragma once
 
-#include <strobo/strobo.h>
+#include <strobo/runtime.h>
 
 namespace strobo::library {
 
@@ -58,6 +58,25 @@ struct Table {
   decltype(&strobo_sampler_stop) sampler_stop;
   decltype(&strobo_bursts_take) bursts_take;
   decltype(&strobo_bursts_free) bursts_free;
+
+  decltype(&strobo_profiler_start_trace) profiler_start_trace;
+  decltype(&strobo_runtime_register) runtime_register;
+  decltype(&strobo_runtime_unregister) runtime_unregister;
+  decltype(&strobo_function_define) function_define;
+  decltype(&strobo_script_attach) script_attach;
+  decltype(&strobo_script_detach) script_detach;
+  decltype(&strobo_code_created) code_created;
+  decltype(&strobo_code_moved) code_moved;
+  decltype(&strobo_code_removed) code_removed;
+  decltype(&strobo_fiber_create) fiber_create;
+  decltype(&strobo_fiber_destroy) fiber_destroy;
+  strobo_fiber* (*fiber_switch)(strobo_scope_stack* stack, strobo_fiber* fiber);
+  decltype(&strobo_trace_enter) trace_enter;
+  decltype(&strobo_trace_resume) trace_resume;
+  decltype(&strobo_trace_exit) trace_exit;
+  void (*heap_allocated)(const void* object, size_t size, uintptr_t caller);
+  decltype(&strobo_heap_moved) heap_moved;
+  decltype(&strobo_heap_freed) heap_freed;
 };
 
 // Null if this one is shorter than `size`.

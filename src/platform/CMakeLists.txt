@@ -1,7 +1,9 @@
 strobo_in_process_library(platform SOURCES
   linux/clock.cpp
+  linux/dynamic_symbols.cpp
   linux/helper_thread.cpp
   linux/interrupts.cpp
+  linux/known_runtimes.cpp
   linux/memory.cpp
   linux/modules.cpp
   linux/own_thread_start.cpp
@@ -14,7 +16,8 @@ strobo_in_process_library(platform SOURCES
 
 # What the library needs besides, for code that is not signal-safe.
 strobo_in_process_library(platform_library
-  SOURCES linux/cycle_counter.cpp linux/files.cpp linux/hosting.cpp linux/library_thread.cpp linux/own_handler.cpp
+  SOURCES linux/cycle_counter.cpp linux/energy.cpp linux/files.cpp linux/hosting.cpp linux/library_thread.cpp
+          linux/own_handler.cpp linux/redirection.cpp
   LINKS strobo_platform)
 
 # What `strobo record` and `strobo doctor` need, outside the profiled process.

@@ -18,6 +18,11 @@ struct CommandEnd {
   bool is_ordinary() const;
 };
 
+struct Variable {
+  std::string name;
+  std::string value;
+};
+
 // The file that would run for `name`; empty if there is none.
 std::string find_command(const std::string& name);
 
@@ -32,7 +37,8 @@ class Launch {
   ~Launch();
 
   // Throws std::system_error if the command cannot be run.
-  void start(const std::vector<std::string>& arguments, const std::string& session_address);
+  void start(const std::vector<std::string>& arguments, const std::string& session_address,
+             const std::vector<Variable>& variables);
 
   enum class Event : uint8_t {
     kNothing,
@@ -55,6 +61,10 @@ class Launch {
 [[noreturn]] void end_like(const CommandEnd& end);
 
 bool process_is_alive(uint32_t pid);
+
+// These are empty if it cannot be told. The first is the path of a file of this name that the process has mapped.
+std::string mapped_file(uint32_t pid, const std::string& name);
+std::string working_folder(uint32_t pid);
 
 struct TerminalSize {
   int rows = 0;

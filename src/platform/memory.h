@@ -23,6 +23,11 @@ void reset_pages(void* start, size_t size);
 // Gives back the whole pages between two addresses. Their content is lost.
 void discard_pages(uint64_t start, uint64_t end);
 
+struct PageFaults {
+  uint64_t minor = 0, major = 0;
+};
+PageFaults page_faults();  // Of this process.
+
 // Copies memory that may not be mapped; returns how many leading bytes it could.
 size_t read_memory(uint64_t address, void* out, size_t size);
 

@@ -45,6 +45,9 @@ class ThreadInspector {
   // Nothing while the thread waits in a call that has put a mask of its own in force.
   std::optional<bool> accepts_interrupts(ThreadId thread);
 
+  // Of the process; 0 if unknown.
+  uint64_t resident_bytes();
+
   // Much cheaper than list().
   size_t count() const;
   std::span<ThreadId> list(std::span<ThreadId> threads);

@@ -34,6 +34,9 @@ struct StackBounds {
 // No signal handler may use `stack` meanwhile.
 void call_on_stack(StackBounds stack, void (*function)(void*), void* argument);
 
+// Where the calling thread's `own` stack is nearly full or not in use, that is on its interrupt stack, `spare`.
+void call_with_room(StackBounds own, StackBounds spare, void (*function)(void*), void* argument);
+
 // Sleeps while `word` holds `value`, at most until `deadline` on now()'s clock. It may return early.
 void wait_while(const std::atomic<uint32_t>& word, uint32_t value, int64_t deadline);
 void wake_all(std::atomic<uint32_t>& word);

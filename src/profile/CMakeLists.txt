@@ -4,11 +4,12 @@ find_package(zstd REQUIRED GLOBAL)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/writer.h REQUIRED)
 
 strobo_library(profile
-               SOURCES block_reader.cpp call_tree.cpp caveats.cpp command_line.cpp comparison.cpp definition_reader.cpp
-                       difference.cpp estimates.cpp excess.cpp fields.cpp filter.cpp functions.cpp groups.cpp
+               SOURCES allocation_reader.cpp block_reader.cpp call_reader.cpp call_tree.cpp caveats.cpp command_line.cpp
+                       comparison.cpp definition_reader.cpp difference.cpp estimates.cpp event_stacks.cpp excess.cpp
+                       fields.cpp filter.cpp functions.cpp groups.cpp
                        hashing.cpp marker_reader.cpp matching.cpp merge.cpp module_map.cpp name_records.cpp
                        output_file.cpp profile.cpp quantities.cpp recording.cpp recording_builder.cpp recording_file.cpp
-                       recording_reader.cpp recording_writer.cpp sample_reader.cpp scope_reader.cpp series.cpp
+                       recording_reader.cpp recording_writer.cpp sample_reader.cpp scope_reader.cpp scripts.cpp series.cpp
                        shortening.cpp source_file.cpp span_cover.cpp spans.cpp stack_resolver.cpp stack_tree.cpp
                        statistics.cpp student.cpp tables.cpp text.cpp
                LINKS strobo_format fmt::fmt ZLIB::ZLIB zstd::libzstd_shared)

@@ -84,6 +84,15 @@ std::vector<std::string> caveats_of(const Recording& recording, const Statistics
     caveats.push_back(fmt::format("{} nested too deep to be kept.",
                                   format_count(count, "label, tag or span was", "labels, tags or spans were")));
   }
+  if (recording.trace.overflowed) {
+    caveats.emplace_back(
+        "The trace stopped early: its buffer was full, or calls came faster than they could be stored.");
+  }
+  if (const uint64_t count = statistics.totals.dropped_calls; count != 0) {
+    caveats.push_back(
+        fmt::format("{} left out: nested over 4,096 deep, or in a signal handler that interrupted the tracer.",
+                    format_count(count, "entry or exit was", "entries or exits were")));
+  }
   uint64_t all_from = recording.start_time;
   for (const Process& process : recording.processes) all_from = std::max(all_from, process.horizon);
   if (is_notable(all_from - recording.start_time, recording.duration_ns())) {

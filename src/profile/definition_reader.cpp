@@ -28,20 +28,28 @@ class DefinitionReader {
         process();
         ++result_.sample_count;
         result_.stack_bytes += record->whole.size();
-      } else if (record->kind == format::RecordKind::kMarker || record->kind == format::RecordKind::kCounter) {
+      } else if (format::is_event(record->kind)) {
         process();
-        if (record->kind == format::RecordKind::kMarker) result_.stack_bytes += record->whole.size();
+        if (record->kind != format::RecordKind::kCounter) result_.stack_bytes += record->whole.size();
       } else {
         dispatch<format::Session, format::SessionEnd, format::Process, format::ProcessEnd, format::Thread,
                  format::ThreadEnd, format::Module, format::ModuleEnd, format::Health, format::Notice, format::Horizon,
-                 format::ClockShift, NameText, NamedBinary, NamedAddress, NamesEnd>(*record);
+                 format::ClockShift, format::Function, format::Code, format::TraceState, NameText, NamedBinary,
+                 NamedAddress, NamesEnd>(*record);
       }
     }
     if (records.failed()) ++recording_.file.damaged_records;
   }
 
   Definitions finish() {
-    if (recording_.session.mode == format::Mode::kStates) {
+    if (recording_.is_trace()) {
+      recording_.metrics[static_cast<size_t>(Metric::kSamples)].present = false;
+      recording_.metrics[static_cast<size_t>(Metric::kWall)].present =
+          recording_.session.clock != format::TraceClock::kThreadCpu;
+      builder_.metric(kCalls);
+    }
+    if (recording_.is_trace() ? recording_.session.clock == format::TraceClock::kWall
+                              : recording_.session.mode == format::Mode::kStates) {
       recording_.metrics[static_cast<size_t>(Metric::kCpu)].present = false;
       recording_.default_metric = Metric::kWall;
     }
@@ -52,6 +60,7 @@ class DefinitionReader {
     }
     result_.modules.reserve(loaded.size());
     for (std::vector<LoadedModule>& modules : loaded) result_.modules.emplace_back(std::move(modules), builder_);
+    result_.scripts.finish(builder_);
     return std::move(result_);
   }
 
@@ -162,6 +171,17 @@ class DefinitionReader {
 
   bool add(const format::ClockShift& record) {
     recording_.processes[process()].clock_shift = record.ns;
+    return true;
+  }
+
+  bool add(const format::Function& record) { return result_.scripts.add(process(), record, builder_); }
+  bool add(const format::Code& record) { return result_.scripts.add(process(), record, builder_); }
+
+  bool add(const format::TraceState& record) {
+    format::TraceState& trace = recording_.trace;
+    trace.event_ps = std::max(trace.event_ps, record.event_ps);
+    if (record.overflowed)
+      trace.time = std::exchange(trace.overflowed, true) ? std::min(trace.time, record.time) : record.time;
     return true;
   }
 

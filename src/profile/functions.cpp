@@ -55,8 +55,9 @@ Functions::Functions(const Recording& recording) {
   std::vector<size_t> slice_ends;
   for (const Slice& slice : recording.slices) {
     const Location& host = recording.locations[slice.host];
-    const size_t end =
-        slice.until == kNone ? host.frames.size() : common_frames(host, recording.locations[slice.until]);
+    const size_t end = recording.is_trace()   ? 1
+                       : slice.until == kNone ? host.frames.size()
+                                              : common_frames(host, recording.locations[slice.until]);
     slice_ends.push_back(std::max(end, slice.previous == kNone ? 1 : slice_ends[slice.previous]));
   }
   Budget sliced(kMaxSlicedFrames, "its labels stand among over 16 Mi inlined functions");
@@ -66,8 +67,10 @@ Functions::Functions(const Recording& recording) {
   const auto intern = [&](NumberMap<uint32_t>& index, const TextTable& texts, uint32_t binary, uint32_t name) {
     const auto [entry, is_new] = index.try_emplace(pack(binary, name), functions_.size());
     if (is_new) {
-      functions_.push_back(
-          {.name = texts[name], .module = binary == kNone ? "" : recording.binaries[binary].name(), .binary = binary});
+      functions_.push_back({.name = texts[name],
+                            .module = binary == kNone ? "" : recording.binaries[binary].name(),
+                            .binary = binary,
+                            .is_script = binary != kNone && recording.binaries[binary].is_script});
     }
     return entry->second;
   };
@@ -88,6 +91,7 @@ Functions::Functions(const Recording& recording) {
     for (const SourceFrame& frame : location.frames) {
       frames_.push_back({intern(named, recording.texts, location.binary, frame.name), frame.file, frame.line});
       if (uint32_t& file = functions_[frames_.back().function].file; file == 0) file = frame.file;
+      if (recording.is_trace()) break;  // A call's address is its function's first, whatever was inlined there.
     }
     if (frames_.size() != first_frame_.back()) continue;
     const std::string name = location.binary == kNone
@@ -98,6 +102,7 @@ Functions::Functions(const Recording& recording) {
   first_frame_.push_back(frames_.size());
   for (uint32_t i = 0; i < recording.locations.size(); ++i) {
     const Location& location = recording.locations[i];
+    inlined_.push_back(location.is_inlined);
     real_.push_back(at(location.slice == kNone ? i : recording.slices[location.slice].host).front().function);
     if (location.binary != kNone && location.origin <= Origin::kUnwindRange)
       functions_[at(i).front().function].is_named = false;

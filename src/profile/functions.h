@@ -15,7 +15,8 @@ struct Function {
   std::string_view module;  // The binary's file name, if there is a binary.
   uint32_t label = kNone;   // In Recording::labels. Such a function is called "name", or "name: text".
   uint32_t binary = kNone;
-  uint32_t file = 0;     // In Recording::texts: the first that any of its code is in.
+  uint32_t file = 0;  // In Recording::texts: the first that any of its code is in.
+  bool is_script = false;
   bool is_named = true;  // Otherwise its name is made from an address, which another build would not have.
 };
 
@@ -42,7 +43,7 @@ class Functions {
   uint32_t real(uint32_t location) const { return real_[location]; }
   bool is_inlined(uint32_t location, size_t position) const {
     const uint32_t function = at(location)[position].function;
-    return functions_[function].label == kNone && (position != 0 || function != real_[location]);
+    return functions_[function].label == kNone && (position != 0 || function != real_[location] || inlined_[location]);
   }
 
   // For a thread that waits, a function such as "[blocked: futex]" that can stand on top of its stack; else kNone.
@@ -61,6 +62,7 @@ class Functions {
   std::vector<Frame> frames_;
   std::vector<uint32_t> first_frame_;
   std::vector<uint32_t> real_;
+  std::vector<bool> inlined_;
   std::vector<uint32_t> waits_;
   uint32_t stack_functions_ = 0;  // Those for waits come after them.
 };

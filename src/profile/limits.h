@@ -13,6 +13,7 @@ constexpr uint64_t kFreeExpansion = 64 << 20;  // Bytes that any file may decomp
 constexpr uint64_t kMaxExpansion = 200;        // and so many more for each of its own.
 constexpr int kMaxWindowLog = 23;
 constexpr uint64_t kMaxRecords = 500'000'000;
+constexpr uint64_t kMaxTracedEvents = 250'000'000;
 constexpr uint64_t kMaxDefinitionBytes = 384 << 20;  // Everything but samples, stacks, markers and counters.
 constexpr uint64_t kMaxMarkerBytes = 1 << 30;
 constexpr size_t kMaxScopes = 2048;  // Of one sample.

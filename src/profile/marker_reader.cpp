@@ -18,11 +18,7 @@ void sort_by_time(std::vector<Counter::Value>& values) {
 }  // namespace
 
 MarkerReader::MarkerReader(const Definitions& definitions, RecordingBuilder& builder)
-    : builder_(builder),
-      recording_(builder.recording()),
-      scopes_(builder),
-      stacks_(definitions, builder),
-      frames_(std::min<uint64_t>(kMaxStackDepth, definitions.stack_bytes)) {}
+    : builder_(builder), recording_(builder.recording()), stacks_(definitions, builder) {}
 
 void MarkerReader::read(uint32_t process, const format::RawRecord& record) {
   const auto take = [&](const auto& decoded) { return decoded && add(process, *decoded); };
@@ -70,13 +66,9 @@ bool MarkerReader::add_fields(format::Bytes data, Marker& marker) {
 
 bool MarkerReader::add_stack(format::Bytes stack, Marker& marker) {
   if (stack.empty()) return true;
-  const std::optional<format::RawRecord> record = format::RecordReader(stack).next();
-  if (!record || record->kind != format::RecordKind::kSample) return false;
-  const std::optional<format::Sample> sample = format::SampleDecoder(frames_).decode(record->body);
-  if (!sample) return false;
-  scopes_.forget();
-  marker.stack = stacks_.resolve(marker.process, *sample, scopes_.read(sample->scopes));
-  return true;
+  const std::optional<EventStacks::Stack> found = stacks_.read(marker.process, stack);
+  if (found) marker.stack = found->node;
+  return found.has_value();
 }
 
 bool MarkerReader::add(uint32_t process, const format::Counter& record) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "format/codec.h"
-#include "profile/stack_resolver.h"
+#include "profile/event_stacks.h"
 
 namespace strobo::profile {
 
@@ -35,9 +35,7 @@ class MarkerReader {
 
   RecordingBuilder& builder_;
   Recording& recording_;
-  ScopeReader scopes_;
-  StackResolver stacks_;
-  std::vector<uint64_t> frames_;
+  EventStacks stacks_;
   Budget memory_{kMaxMarkerBytes, "its markers and counters take over 1 GiB"};
   NumberMap<uint32_t> counters_;  // By process and name.
 

@@ -43,6 +43,21 @@ void copy_records(std::string_view file, const NumberMap<uint32_t>& keys, BlockE
   });
 }
 
+void check_alike(const std::string& name, const Recording& one, const std::string& other_name, const Recording& other) {
+  std::string_view reason;
+  if (one.is_trace() != other.is_trace()) {
+    reason = "is a trace";
+  } else if (one.is_trace() && one.session.clock != other.session.clock) {
+    reason = "was traced by another clock";
+  } else if (one.has_cpu_time() != other.has_cpu_time()) {
+    reason = "has states alone";
+  } else {
+    return;
+  }
+  throw std::runtime_error(
+      fmt::format("of {} and {}, one {}, and so cannot be summed with the other", name, other_name, reason));
+}
+
 }  // namespace
 
 // As when a flight recorder was saved twice in a short while.
@@ -69,16 +84,14 @@ void Merger::check_overlap(const std::string& name, const Recording& recording) 
 
 void Merger::add(const std::string& name, RecordingFile file) {
   Recording& recording = file.recording();
-  if (!inputs_.empty() && recording.has_cpu_time() != inputs_.front().summary.has_cpu_time()) {
-    throw std::runtime_error(fmt::format("of {} and {}, one has states alone, and so cannot be summed with the other",
-                                         inputs_.front().name, name));
-  }
+  if (!inputs_.empty()) check_alike(inputs_.front().name, inputs_.front().summary, name, recording);
   check_overlap(name, recording);
   for (const std::string& caveat : file_caveats(recording))
     notices_.push_back(fmt::format("{}: {}", file_name(name), caveat));
   recording.file.cut = false;
   std::string names = encode_names(recording);
   recording.samples = {};
+  recording.amounts = {};
   recording.stacks = {};
   recording.markers = {};
   recording.counters = {};

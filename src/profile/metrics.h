@@ -24,8 +24,12 @@ struct MetricInfo {
   // For titles: "CPU time", "wall time", or else the name.
   std::string_view title() const {
     if (name == "cpu") return "CPU time";
+    if (name == "allocated") return "allocated bytes";
+    if (name == "live") return "live bytes";
     return name == "wall" ? "wall time" : name;
   }
 };
+
+constexpr MetricInfo kCalls{"calls", "calls"};
 
 }  // namespace strobo::profile

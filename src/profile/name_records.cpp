@@ -37,7 +37,11 @@ class NameWriter {
 
 std::string encode_names(const Recording& recording) {
   NameWriter writer;
+  std::vector<uint32_t> binary_numbers;  // Scripts are left out, since their names are among the other records.
+  uint32_t binaries_written = 0;
   for (const Binary& binary : recording.binaries) {
+    binary_numbers.push_back(binary.is_script ? kNone : binaries_written++);
+    if (binary.is_script) continue;
     writer.add(
         NamedBinary{binary.paths.front(), binary.build_id, binary.file_size, binary.file_modified, binary.coverage});
   }
@@ -45,7 +49,8 @@ std::string encode_names(const Recording& recording) {
   // Neighbours have much in common, so they compress better in order, and with the texts apart.
   std::vector<const Location*> named;
   for (const Location& location : recording.locations) {
-    if (location.binary != kNone && !location.frames.empty()) named.push_back(&location);
+    if (location.binary != kNone && binary_numbers[location.binary] != kNone && !location.frames.empty())
+      named.push_back(&location);
   }
   std::ranges::sort(named, {}, [](const Location* location) { return std::pair(location->binary, location->address); });
 
@@ -71,7 +76,7 @@ std::string encode_names(const Recording& recording) {
       }
     }
     const std::string_view packed(reinterpret_cast<const char*>(frames.data()), end - frames.data());
-    writer.add(NamedAddress{location->binary, location->address, location->origin, packed});
+    writer.add(NamedAddress{binary_numbers[location->binary], location->address, location->origin, packed});
   }
   writer.add(NamesEnd{recording.file.cut});
   return writer.finish();

@@ -52,6 +52,7 @@ std::string_view program_state_name(const Recording& recording, const Activity& 
 std::string state_name(const Recording& recording, const Activity& activity) {
   if (activity.wall_only) return "unknown";
   if (activity.is_running()) return "running";
+  if (activity.traced) return "waiting";  // Two clocks cannot tell why.
   if (activity.state == format::ThreadState::kRunnable) return "runnable";
   return activity.wait == 0 ? "blocked" : fmt::format("blocked: {}", recording.texts[activity.wait]);
 }

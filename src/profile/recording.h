@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "format/records.h"
+#include "format/runtimes.h"
 #include "format/sample.h"
 #include "profile/annotations.h"
 #include "profile/metrics.h"
@@ -57,13 +58,14 @@ struct Thread {
 // The best that was found to name a binary from. Stored in files, in rising order of worth.
 enum class Coverage : uint8_t { kNotLookedUp = 0, kMissing = 1, kChanged = 2, kStripped = 3, kSymbols = 4, kLines = 5 };
 
-// An executable or library file, however many processes loaded it and from wherever.
+// An executable or library file, however many processes loaded it and from wherever; or a script's file.
 struct Binary {
   std::vector<std::string_view> paths;  // At least one.
   std::string_view build_id;
   uint64_t file_size = 0;  // These two are zero where there is a build id.
   uint64_t file_modified = 0;
   Coverage coverage = Coverage::kNotLookedUp;
+  bool is_script = false;  // Its locations were named by their runtime, and their addresses are made up.
 
   std::string_view name() const;
 };
@@ -84,10 +86,13 @@ struct SourceFrame {
 struct Location {
   uint32_t binary = kNone;
   Origin origin = Origin::kUnnamed;
+  bool is_inlined = false;          // A script's function, in the generated code of the location before it.
   uint64_t address = 0;             // In the binary's file; in memory if there is no binary.
   std::vector<SourceFrame> frames;  // The real function, then those inlined into it. Empty if unnamed.
   uint32_t label = kNone;
   uint32_t slice = kNone;
+
+  bool is_unknown_code() const { return binary == kNone && address != 0; }
 };
 
 // The first locations of every recording stand for no instruction.
@@ -112,13 +117,15 @@ struct Activity {
   bool has_own_stack = false;
   bool shortened = false;        // The middle of the stack was left out.
   bool wall_only = false;        // Nothing is known of whether the thread ran, and `state` means nothing.
+  bool traced = false;           // The time between two events of a trace.
+  bool begins_call = false;      // The first of those two was the entry to the function at the top of its stack.
   std::optional<Metric> metric;  // For amounts, what they count. Samples have none.
 
   bool is_running() const { return !wall_only && state == format::ThreadState::kRunning; }
   bool is_waiting() const { return !wall_only && state != format::ThreadState::kRunning; }
 
   // As opposed to a wait, or to time in which no sample fell.
-  bool is_sample() const { return !is_waiting() && (has_own_stack || end == format::StackEnd::kNotWalked); }
+  bool is_sample() const { return !traced && !is_waiting() && (has_own_stack || end == format::StackEnd::kNotWalked); }
 
   // Whether it holds for all of its duration, so that a part of it can be taken. Otherwise it tells of one instant.
   bool is_interval() const { return wall_only || !is_sample(); }
@@ -149,7 +156,8 @@ struct Recording {
   FileState file;
   format::Session session;
   std::optional<format::SessionEnd> end;
-  uint64_t start_time = 0;  // The session's, or the earliest horizon of its processes.
+  format::TraceState trace;  // For a trace: the worst of all its processes, and when the first of them overflowed.
+  uint64_t start_time = 0;   // The session's, or the earliest horizon of its processes.
   uint64_t end_time = 0;
   std::vector<std::string_view> notices;
   std::vector<Process> processes;
@@ -184,6 +192,7 @@ struct Recording {
   }
 
   std::vector<std::string_view> features() const;
+  bool is_trace() const { return session.mode == format::Mode::kTrace; }
   bool is_private() const;  // It was made with the feature "privacy".
   const MetricInfo& info(Metric metric) const { return metrics[static_cast<size_t>(metric)]; }
   bool has(Metric metric) const { return info(metric).present; }
@@ -202,7 +211,7 @@ struct Recording {
 // gives what is left of it, and Recording::file says so.
 Recording parse_recording(std::string_view file);
 
-// "running", "runnable", "blocked: futex", "blocked" or "unknown".
+// "running", "runnable", "blocked: futex", "blocked", "waiting" or "unknown".
 std::string state_name(const Recording& recording, const Activity& activity);
 
 // The state that the program published, or "none".

@@ -51,6 +51,17 @@ uint32_t RecordingBuilder::binary(std::string_view path, std::string_view build_
   return index;
 }
 
+uint32_t RecordingBuilder::script(std::string_view path) {
+  const uint32_t path_text = name(path.empty() ? "[script]" : path);
+  return intern(scripts_, path_text, recording_.binaries,
+                Binary{.paths = {recording_.texts[path_text]}, .coverage = Coverage::kLines, .is_script = true});
+}
+
+Metric RecordingBuilder::metric(const MetricInfo& info) {
+  if (!recording_.find_metric(info.name)) recording_.metrics.push_back(info);
+  return *recording_.find_metric(info.name);
+}
+
 uint32_t RecordingBuilder::location(uint32_t binary, uint64_t address) {
   const uint32_t index = locations_.find_or_add(address, binary, recording_.locations.size());
   if (index == recording_.locations.size()) {
@@ -63,8 +74,9 @@ uint32_t RecordingBuilder::location(uint32_t binary, uint64_t address) {
 uint32_t RecordingBuilder::activity(const Activity& activity) {
   const uint32_t traits = static_cast<uint32_t>(activity.state) | static_cast<uint32_t>(activity.end) << 8 |
                           uint32_t{activity.has_own_stack} << 16 | uint32_t{activity.shortened} << 17 |
-                          uint32_t{activity.wall_only} << 18 |
-                          (activity.metric ? static_cast<uint32_t>(*activity.metric) + 1 : 0) << 19;
+                          uint32_t{activity.wall_only} << 18 | uint32_t{activity.traced} << 19 |
+                          uint32_t{activity.begins_call} << 20 |
+                          (activity.metric ? static_cast<uint32_t>(*activity.metric) + 1 : 0) << 21;
   const uint64_t both = pack(activity.wait, activity.program_state);
   const uint32_t texts = both == 0 ? 0 : activity_texts_.try_emplace(both, activity_texts_.size() + 1).first->second;
   return intern(activities_, {pack(activity.thread, texts), pack(activity.tags, traits)}, recording_.activities,

@@ -32,6 +32,8 @@ class RecordingBuilder {
   uint32_t process(uint32_t key);
   uint32_t thread(uint32_t process, uint32_t key);
   uint32_t binary(std::string_view path, std::string_view build_id, uint64_t file_size, uint64_t file_modified);
+  uint32_t script(std::string_view path);
+  Metric metric(const MetricInfo& info);
   uint32_t location(uint32_t binary, uint64_t address);
   uint32_t activity(const Activity& activity);
   uint32_t label(const Label& label);
@@ -60,6 +62,7 @@ class RecordingBuilder {
   NumberMap<uint32_t> threads_;
   std::map<std::tuple<uint32_t, uint32_t, uint64_t, uint64_t>, uint32_t> binaries_;
   NumberMap<bool> binary_paths_;
+  NumberMap<uint32_t> scripts_;
   FlatIndex locations_;
   PairMap<uint32_t> activities_;
   NumberMap<uint32_t> activity_texts_;  // One number for a wait and a program's state, to keep that key short.

@@ -64,6 +64,15 @@ RecordingFile::RecordingFile(std::string path) : path_(std::move(path)) {
   });
 }
 
+void RecordingFile::add(const std::string& blocks) {
+  added_ += blocks;
+  const FileState file = recording_.file;
+  recording_ = {};
+  naming_file(path_,
+              [&] { recording_ = parse_recording(bytes_.substr(0, BlockReader(bytes_).whole_size()) + added_); });
+  recording_.file = file;
+}
+
 // Replacing a file under its recorder would lose all that it goes on to write.
 void RecordingFile::check_unchanged() const {
   if (!fs::is_regular_file(path_)) throw std::runtime_error(path_ + " is not a regular file: give an output with -o");
@@ -91,7 +100,7 @@ void RecordingFile::append(const std::string& names) const {
 }
 
 void RecordingFile::save(const std::string& path) {
-  const std::string names = encode_names(recording_);
+  const std::string names = added_ + encode_names(recording_);
   const BlockReader blocks(bytes_);
   std::error_code is_new;
   if (path == path_ || fs::equivalent(path, path_, is_new)) {

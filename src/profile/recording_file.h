@@ -21,6 +21,9 @@ class RecordingFile {
   Recording& recording() { return recording_; }
   std::string_view bytes() const { return bytes_; }
 
+  // Reads the recording again, with these blocks at its end. They are saved with it.
+  void add(const std::string& blocks);
+
   // Writes the same recording with its present names, in place of any that it had, to `path`, which may be the
   // file's own. After a failure both files are as they were.
   void save(const std::string& path);
@@ -31,6 +34,7 @@ class RecordingFile {
 
   std::string path_;
   std::string bytes_;
+  std::string added_;
   Recording recording_;
 };
 

@@ -59,6 +59,9 @@ void shift_clocks(Recording& recording) {
     shift(recording.threads[recording.activities[recording.samples.activity[i]].thread].process,
           recording.samples.time[i]);
   }
+  for (Amount& amount : recording.amounts) {
+    shift(recording.threads[recording.activities[amount.activity].thread].process, amount.time);
+  }
   for (Marker& marker : recording.markers) {
     for (uint64_t* time : {&marker.start, &marker.end, &marker.posted_at}) shift(marker.process, *time);
   }
@@ -81,6 +84,7 @@ void find_time_range(Recording& recording, uint64_t horizon) {
 
   uint64_t last = std::max(recording.start_time, recording.end ? recording.end->time : 0);
   for (const uint64_t time : samples.time) last = std::max(last, time);
+  for (const Amount& amount : recording.amounts) last = std::max(last, amount.time);
   if (!recording.end) {
     for (const Process& process : recording.processes) last = std::max(last, process.health.time);
     for (const Marker& marker : recording.markers) last = std::max(last, marker.end);

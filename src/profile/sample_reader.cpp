@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "profile/allocation_reader.h"
+#include "profile/call_reader.h"
 #include "profile/marker_reader.h"
 
 namespace strobo::profile {
@@ -27,6 +29,8 @@ class SampleReader {
         scopes_(builder),
         stacks_(definitions, builder),
         markers_(definitions, builder),
+        calls_(definitions, builder),
+        allocations_(definitions, builder),
         frames_(std::min<uint64_t>(kMaxStackDepth, definitions.stack_bytes)) {
     builder.allow_work(8 * definitions.stack_bytes);
     recording_.samples.time.reserve(definitions.sample_count);
@@ -42,12 +46,11 @@ class SampleReader {
     uint32_t process = kNone;
     bool broken = false;
     while (const std::optional<format::RawRecord> record = records.next()) {
-      const bool is_marker =
-          record->kind == format::RecordKind::kMarker || record->kind == format::RecordKind::kCounter;
-      if (!is_marker && record->kind != format::RecordKind::kSample) continue;
+      const bool is_event = format::is_event(record->kind);
+      if (!is_event && record->kind != format::RecordKind::kSample) continue;
       if (process == kNone) process = builder_.process(chunk.process);
-      if (is_marker) {
-        markers_.read(process, *record);
+      if (is_event) {
+        read_event(process, *record);
       } else if (const std::optional<format::Sample> sample = broken ? std::nullopt : decoder.decode(record->body)) {
         add(process, *sample);
       } else {
@@ -59,10 +62,27 @@ class SampleReader {
 
   void finish() {
     markers_.finish();
+    allocations_.finish();
     if (!recording_.samples.spans.empty()) recording_.samples.spans.resize(recording_.samples.size());
   }
 
  private:
+  void read_event(uint32_t process, const format::RawRecord& record) {
+    const auto take = [&](auto& reader, const auto& decoded) {
+      if (!decoded || !reader.read(process, *decoded)) ++recording_.file.damaged_records;
+    };
+    switch (record.kind) {
+      case format::Calls::kKind:
+        return take(calls_, format::decode<format::Calls>(record.body));
+      case format::Allocation::kKind:
+        return take(allocations_, format::decode<format::Allocation>(record.body));
+      case format::Release::kKind:
+        return take(allocations_, format::decode<format::Release>(record.body));
+      default:
+        return markers_.read(process, record);
+    }
+  }
+
   void add(uint32_t process, const format::Sample& sample) {
     const uint64_t horizon = recording_.processes[process].horizon;
     if (sample.time < horizon) return stacks_.forget_stack();
@@ -108,6 +128,8 @@ class SampleReader {
   ScopeReader scopes_;
   StackResolver stacks_;
   MarkerReader markers_;
+  CallReader calls_;
+  AllocationReader allocations_;
   std::vector<uint64_t> frames_;
   // So that no sum of durations can overflow.
   Budget total_duration_{std::numeric_limits<int64_t>::max(), "its samples add up to more than 292 years"};

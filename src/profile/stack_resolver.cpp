@@ -107,11 +107,17 @@ uint32_t StackResolver::anchor(const PlacedLabel& label, uint32_t host) {
 }
 
 StackResolver::Resolved StackResolver::look_up(uint64_t frame) {
+  if (format::frame_kind(frame) == format::FrameKind::kScript) {
+    return {definitions_.scripts.location(process_, format::ScriptFrame::of(frame), builder_)};
+  }
   if (format::frame_kind(frame) != format::FrameKind::kAddress) {
     return {format::frame_kind(frame) == format::FrameKind::kOmitted ? kOmittedFrames : kUnknownFrame};
   }
-  const auto [module, lifetime] = definitions_.modules[process_].find(frame, time_);
-  if (module == nullptr) return {builder_.location(kNone, frame), lifetime};
+  auto [module, lifetime] = definitions_.modules[process_].find(frame, time_);
+  if (module == nullptr) {
+    const uint32_t generated = definitions_.scripts.location(process_, frame, time_, lifetime, builder_);
+    return {generated != kNone ? generated : builder_.location(kNone, frame), lifetime};
+  }
   return {is_agent_[module->binary] ? kNone : builder_.location(module->binary, frame - module->bias), lifetime};
 }
 

@@ -50,7 +50,7 @@ void sum_health(const Recording& recording, const std::vector<uint64_t>& process
     for (const auto field :
          {&format::Health::dropped_buffer_full, &format::Health::dropped_backed_off, &format::Health::dropped_busy,
           &format::Health::handler_ns, &format::Health::helper_cpu_ns, &format::Health::startup_ns,
-          &format::Health::dropped_markers, &format::Health::dropped_scopes}) {
+          &format::Health::dropped_markers, &format::Health::dropped_scopes, &format::Health::dropped_calls}) {
       result.totals.*field += health.*field;
     }
   }
@@ -114,10 +114,14 @@ Statistics statistics_of(const Recording& recording) {
   }
   for (size_t i = 0; i < counts.size(); ++i) {
     const Activity& activity = recording.activities[i];
-    if (!activity.has_own_stack && activity.end != StackEnd::kNotWalked) continue;
+    if (activity.traced || activity.metric || (!activity.has_own_stack && activity.end != StackEnd::kNotWalked))
+      continue;
     count_stacks(activity, counts[i], activity.is_waiting() ? result.waiting_stacks : result.stacks);
   }
 
+  if (recording.is_trace()) {
+    for (const Amount& amount : recording.amounts) result.calls += recording.activities[amount.activity].traced ? 1 : 0;
+  }
   if (interval_ns != 0) result.rate_asked_hz = 1e9 / static_cast<double>(interval_ns);
   if (const uint64_t sampled_ns = recording.has_cpu_time() ? result.sampled_cpu_ns : result.wall_ns; sampled_ns != 0) {
     result.rate_reached_hz = 1e9 * static_cast<double>(result.samples) / static_cast<double>(sampled_ns);
@@ -148,9 +152,15 @@ std::string_view source_name(Source source) {
   return source == Source::kThread ? "thread" : "unknown";
 }
 
+std::string_view clock_name(format::TraceClock clock) {
+  if (clock == format::TraceClock::kWall) return "wall";
+  return clock == format::TraceClock::kThreadCpu ? "thread-cpu" : "dual";
+}
+
 std::string_view mode_name(format::Mode mode) {
   if (mode == format::Mode::kWall) return "wall";
   if (mode == format::Mode::kStates) return "states";
+  if (mode == format::Mode::kTrace) return "trace";
   return mode == format::Mode::kCpu ? "cpu" : "unknown";
 }
 

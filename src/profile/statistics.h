@@ -26,6 +26,7 @@ struct Statistics {
   uint64_t threads = 0;
   uint64_t discovered_threads = 0;
   uint64_t samples = 0;
+  uint64_t calls = 0;
   uint64_t cpu_ns = 0;
   uint64_t wall_ns = 0;
   uint64_t sampled_cpu_ns = 0;
@@ -52,7 +53,10 @@ std::string describe_unnamed(const Binary& binary);
 // "perf", "cputimer", "thread" or "unknown".
 std::string_view source_name(format::Source source);
 
-// "wall", "cpu", "states" or "unknown".
+// "wall", "thread-cpu" or "dual".
+std::string_view clock_name(format::TraceClock clock);
+
+// "wall", "cpu", "states", "trace" or "unknown".
 std::string_view mode_name(format::Mode mode);
 
 }  // namespace strobo::profile

@@ -71,6 +71,10 @@ class ChunkPool {
 
   void free(const Chunk& chunk);
 
+  // The bytes of calls that a trace may still write. The collector sets it before any writer has the pool.
+  void set_trace_room(int64_t bytes) { trace_room_.store(bytes, std::memory_order_relaxed); }
+  bool take_trace_room(int64_t bytes) { return trace_room_.fetch_sub(bytes, std::memory_order_relaxed) >= bytes; }
+
   std::span<uint8_t> bytes(const Chunk& chunk) {
     return {&data_[chunk.first_unit * kUnitSize], chunk.state.units * kUnitSize};
   }
@@ -104,6 +108,7 @@ class ChunkPool {
 
   std::atomic<bool> is_patient_;
   alignas(64) platform::Doorbell doorbell_;
+  std::atomic<int64_t> trace_room_;
   std::array<std::atomic<uint64_t>, kUnits / kMaxChunkUnits> taken_;
   std::array<Slot, kUnits> slots_;  // A chunk uses that of its first unit.
   alignas(4096) std::array<uint8_t, kUnits * kUnitSize> data_;

@@ -21,7 +21,11 @@ int64_t search_period(const Core& core) { return (core.has_agent() ? 100 : 20) *
 }  // namespace
 
 Helper::Helper(Core& core, platform::OwnThread& thread, void* walker_memory)
-    : core_(core), thread_(thread), steward_(core, inspector_, walker_memory), scout_(core, inspector_, steward_) {}
+    : core_(core),
+      thread_(thread),
+      steward_(core, inspector_, walker_memory),
+      scout_(core, inspector_, steward_),
+      gauges_(core.output, inspector_) {}
 
 bool Helper::start() {
   thread_.join();
@@ -83,11 +87,26 @@ void Helper::settle() {
                        platform::now() + kLongestWaitForHelper);
 }
 
+void Helper::follow_session() {
+  gauges_.open(kSessionSink);
+  follow_tracing(kSessionSink, true);
+}
+
+void Helper::follow_tracing(size_t index, bool live) {
+  const Settings& settings = core_.output[index].settings;
+  if (settings.mode != format::Mode::kTrace) return;
+  if (!live) steward_.flush_traces();
+  tracing.sink.store(index);
+  tracing.clock.store(settings.clock);
+  tracing.run.store(live ? ++tracing.last_run : 0);
+}
+
 void Helper::open_sink(size_t index, ChunkPool& pool, uint32_t process, const Settings& settings, Features features) {
   core_.modules.sweep(core_.output);
   steward_.forget_sink(index);
   core_.output.open(index, pool, process, settings, features);
   core_.modules.replay(core_.output, sink_bit(index));
+  gauges_.open(index);
   note_blindness();
   if (!platform::UserClocks::can_repeat()) {
     core_.output.notice(Topic::kClocks,
@@ -108,6 +127,11 @@ void Helper::set_live(size_t index, bool live) {
     scout_.search_thoroughly();
   }
   if (index == kSessionSink) steward_.settle();
+  if (!live) {
+    steward_.serve_requests();
+    follow_tracing(index, false);
+    gauges_.read();
+  }
   steward_.read_states(platform::now());
   spread_remainders(core_);
   {
@@ -117,7 +141,8 @@ void Helper::set_live(size_t index, bool live) {
   activity.follow(output);
   steward_.serve_requests();
   steward_.review_all();
-  due_.watch = due_.states = due_.interrupt = 0;
+  if (live) follow_tracing(index, true);
+  due_.watch = due_.states = due_.interrupt = due_.gauges = 0;
   steward_.read_states(platform::now());
 }
 
@@ -135,6 +160,7 @@ void Helper::flush() {
   scout_.search_thoroughly();
   steward_.read_states(platform::now());
   steward_.flush();
+  gauges_.read();
 }
 
 void Helper::note_blindness() {
@@ -178,6 +204,7 @@ void Helper::answer_program() {
   for (const size_t index : Sinks(core_.stopped.load() ? core_.output.open() : 0)) close_sink(index);
   if (settles_asked != settled_.load()) {
     steward_.settle();
+    gauges_.read();
     settled_.store(settles_asked);
     answered_.ring();
   }
@@ -199,6 +226,7 @@ int64_t Helper::make_rounds() {
     steward_.interrupt_running_threads();
     due_.interrupt += ((now - due_.interrupt) / period + 1) * period;
   }
+  if (now >= due_.gauges) due_.gauges = gauges_.read();
   if (now >= due_.watch) due_.watch = steward_.watch();
   if (now >= due_.search) {
     scout_.search();
@@ -211,7 +239,7 @@ int64_t Helper::make_rounds() {
     due_.tend = now + kTendPeriod;
   }
   const bool is_in_session = (output.open() & sink_bit(kSessionSink)) != 0;
-  return std::min({due_.states, due_.interrupt, due_.watch, due_.search, due_.tend,
+  return std::min({due_.states, due_.interrupt, due_.watch, due_.search, due_.tend, due_.gauges,
                    steward_.has_unsettled() ? due_.review : kNever,
                    is_in_session ? core_.session->stop_at.load(std::memory_order_relaxed) : kNever});
 }

@@ -9,6 +9,7 @@
 #include "platform/own_thread.h"
 #include "platform/thread_inspector.h"
 #include "recorder/core.h"
+#include "recorder/gauges.h"
 #include "recorder/scout.h"
 #include "recorder/steward.h"
 
@@ -34,6 +35,9 @@ class Helper {
   void stand_in_if_absent();  // Sees that requests are served.
   void settle();              // Brings the recording up to date, since the process may end at once.
 
+  // Once the session's sink is live, and before the helper starts.
+  void follow_session();
+
   // For errands.
   void open_sink(size_t index, ChunkPool& pool, uint32_t process, const Settings& settings, Features features);
   void set_live(size_t index, bool live);
@@ -48,7 +52,7 @@ class Helper {
 
   // When each round is next due.
   struct Agenda {
-    int64_t watch, states, interrupt, search, review, tend;
+    int64_t watch, states, interrupt, search, review, tend, gauges;
   };
 
   bool run_errand(bool opens, const Errand& errand);
@@ -57,6 +61,7 @@ class Helper {
   int64_t make_rounds();
   void check_signal();
   void note_blindness();
+  void follow_tracing(size_t index, bool live);
 
   Core& core_;
   platform::OwnThread& thread_;
@@ -75,6 +80,7 @@ class Helper {
   platform::ThreadInspector inspector_;
   Steward steward_;
   Scout scout_;
+  Gauges gauges_;
 };
 
 }  // namespace strobo::recorder

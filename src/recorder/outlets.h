@@ -6,6 +6,7 @@
 #include "format/sample.h"
 #include "recorder/output.h"
 #include "recorder/scopes.h"
+#include "recorder/script_functions.h"
 
 namespace strobo::recorder {
 
@@ -29,6 +30,7 @@ class Outlets {
   bool write_sample(const Output& output, size_t index, const format::Sample& sample, ScopeBuffer* scratch) {
     ChunkWriter& writer = to(output, index);
     const Features features = output[index].features.load(std::memory_order_relaxed);
+    script_functions.record(sample.frames, output, index, writer);
     return takes_everything(features) ? writer.write(sample) : writer.write(reduced(sample, features, scratch));
   }
 

@@ -18,15 +18,16 @@ void set_bit(std::atomic<SinkMask>& mask, size_t index, bool value) {
 void Output::open(size_t index, ChunkPool& pool, uint32_t process, const Settings& settings, Features features) {
   // A period a little off the one asked does not fall in step with a program that works to round numbers.
   constexpr int64_t kSkewPerMille = 1038;
-  const bool samples = settings.mode != format::Mode::kStates;
+  const bool samples = format::takes_samples(settings.mode);
   Sink& sink = sinks_[index];
   sink.settings = settings;
   sink.pool.store(&pool);
   sink.features.store(features);
+  sink.mode.store(settings.mode);
   sink.period.store(samples ? settings.interval_ns * kSkewPerMille / 1000 : settings.interval_ns);
   sink.topics_said.store(0);
   for (Counter* counter : {&sink.handler_ns, &sink.dropped_buffer_full, &sink.dropped_backed_off, &sink.dropped_busy,
-                           &sink.dropped_markers, &sink.dropped_scopes}) {
+                           &sink.dropped_markers, &sink.dropped_scopes, &sink.dropped_calls}) {
     counter->reset();
   }
   sink.process.store(process);
@@ -48,6 +49,13 @@ SinkMask Output::selecting(std::string_view name, platform::ThreadId id, bool is
   SinkMask sinks = 0;
   for (const size_t index : Sinks(live())) {
     if (filter_selects(sinks_[index].settings.threads.data(), name, id, is_main)) sinks |= sink_bit(index);
+  }
+  return sinks;
+}
+
+SinkMask Output::in_mode(SinkMask sinks, format::Mode mode) const {
+  for (const size_t index : Sinks(sinks)) {
+    if (sinks_[index].mode.load(std::memory_order_relaxed) != mode) sinks &= ~sink_bit(index);
   }
   return sinks;
 }

@@ -61,8 +61,10 @@ struct alignas(64) Sink {
   std::atomic<ChunkPool*> pool;
   std::atomic<uint32_t> process;
   std::atomic<Features> features;
+  std::atomic<format::Mode> mode;
   std::atomic<int64_t> period;  // Of its samples.
-  Counter handler_ns, dropped_buffer_full, dropped_backed_off, dropped_busy, dropped_markers, dropped_scopes;
+  Counter handler_ns, dropped_buffer_full, dropped_backed_off, dropped_busy, dropped_markers, dropped_scopes,
+      dropped_calls;
   mutable std::atomic<uint32_t> topics_said;
 
   // Written by the helper while the sink is not live; read by the helper, and under Core::membership while it is.
@@ -75,7 +77,7 @@ struct alignas(64) Sink {
 };
 
 // What a recording is told only once.
-enum class Topic : uint8_t { kModules, kClocks, kNoView, kWaitsDenied, kDeafThread, kSignalLost };
+enum class Topic : uint8_t { kModules, kClocks, kNoView, kWaitsDenied, kDeafThread, kSignalLost, kUnwatched };
 
 // Zeroed memory has no sink open. The helper alone changes it, or whoever stands in for the helper.
 class Output {
@@ -92,6 +94,7 @@ class Output {
   SinkMask sampling(SinkMask sinks) const { return sinks & sampling_.load(std::memory_order_relaxed); }
   SinkMask watching(SinkMask sinks) const { return sinks & watching_.load(std::memory_order_relaxed); }
   SinkMask having(SinkMask sinks, strobo_feature feature) const;
+  SinkMask in_mode(SinkMask sinks, format::Mode mode) const;
 
   // The live sinks whose filters take this thread.
   SinkMask selecting(std::string_view name, platform::ThreadId id, bool is_main) const;

@@ -22,7 +22,9 @@ inline std::optional<unwind::Walk> walk_from_outside(Core& core, unwind::Walker&
   ProcessSpace space(core.modules, core.output);
   space.require_still(thread, cpu);
   const unwind::Walk walk = walker.walk(request, space);
-  return space.spoiled() ? std::nullopt : std::optional(walk);
+  // A runtime's callback has read the stack without that check.
+  const bool has_run = space.spoiled() || (!code_map.is_empty() && platform::cpu_time(thread) != cpu);
+  return has_run ? std::nullopt : std::optional(walk);
 }
 
 }  // namespace strobo::recorder

@@ -4,12 +4,17 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "format/sample.h"
 #include "platform/clock.h"
+#include "platform/known_runtimes.h"
 #include "platform/memory.h"
+#include "recorder/code_map.h"
 #include "recorder/module_table.h"
 #include "recorder/output.h"
+#include "recorder/readers.h"
+#include "recorder/weaver.h"
 #include "unwind/address_space.h"
 #include "unwind/walker.h"
 
@@ -48,6 +53,30 @@ class ProcessSpace final : public unwind::AddressSpace {
     return result == ModuleTable::Result::kFound;
   }
 
+  bool find_code(uint64_t address, unwind::ReportedCode& reported) override {
+    if (code_map.is_empty()) return false;
+    if (!reading_) reading_.emplace(runtime_readers);
+    const Code* code = code_map.find(address);
+    if (code != nullptr) reported = code->unwinding;
+    return code != nullptr;
+  }
+
+  bool step_code(uint64_t address, unwind::Registers& registers) override {
+    using unwind::Registers;
+    const Code* code = code_map.find(address);
+    const strobo_view view = view_of_thread(still_thread_ == 0);
+    strobo_registers few{registers.values[Registers::kPc], registers.values[Registers::kSp],
+                         registers.has(Registers::kFp) ? registers.values[Registers::kFp] : 0};
+    if (code == nullptr || code->unwind == nullptr || code->unwind(code->context, &view, &few) == 0) return false;
+    registers.known = 0;
+    registers.set(Registers::kPc, few.pc);
+    registers.set(Registers::kSp, few.sp);
+    if (few.fp != 0) registers.set(Registers::kFp, few.fp);
+    return true;
+  }
+
+  bool trusts_frame_pointers() const override { return platform::generated_code_keeps_frame_pointers; }
+
   bool still_loaded(uint32_t id) override {
     if (std::ranges::find(checked_, id) != checked_.end()) return true;
     if (!modules_.still_loaded(id, output_)) return false;
@@ -58,6 +87,7 @@ class ProcessSpace final : public unwind::AddressSpace {
  private:
   ModuleTable& modules_;
   const Output& output_;
+  std::optional<Readers::Reading> reading_;
   platform::ThreadId still_thread_ = 0;
   int64_t still_cpu_ = 0;
   size_t stack_copies_ = 0;

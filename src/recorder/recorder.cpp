@@ -9,6 +9,7 @@
 #include "platform/modules.h"
 #include "recorder/activity.h"
 #include "recorder/instance.h"
+#include "recorder/readers.h"
 #include "recorder/sampler.h"
 #include "recorder/thread_lifecycle.h"
 
@@ -48,8 +49,10 @@ void start_helper() {
 }
 
 void join_session() {
-  core->output.open(kSessionSink, session->pool, session->last_process_key.fetch_add(1) + 1, settings, kUsualFeatures);
+  core->output.open(kSessionSink, session->pool, session->last_process_key.fetch_add(1) + 1, settings,
+                    kUsualFeatures | session->features);
   core->output.set_live(kSessionSink, true);
+  helper->follow_session();
   core->output.write(sink_bit(kSessionSink),
                      format::Process{static_cast<uint64_t>(platform::now()), core->pid, platform::parent_process_id(),
                                      platform::executable_path(), process_command});
@@ -95,7 +98,10 @@ void restart_after_fork(Thread* thread) {
   if (thread != nullptr && thread->annotation_memory != nullptr) {
     thread->annotation_memory->markers = {};
     thread->annotation_memory->walker.reset();
+    thread->annotation_memory->trace.after_fork();
   }
+  tracing.run.store(0);
+  runtime_readers.after_fork();
   helper_thread->forget();
   activity.after_fork();
   platform::reset_pages(core, memory_size());

@@ -161,7 +161,10 @@ Annotations* annotations_of(Thread& thread) {
   if (thread.annotation_memory == nullptr) {
     thread.annotation_memory = static_cast<Annotations*>(platform::reserve_pages(annotations_size(*core)));
   }
-  if (thread.annotation_memory != nullptr) thread.annotation_memory->thread = &thread;
+  if (Annotations* annotations = thread.annotation_memory) {
+    annotations->thread = &thread;
+    annotations->own_work.runner = annotations;
+  }
   thread.life.annotations.store(thread.annotation_memory);
   return thread.annotation_memory;
 }

@@ -62,8 +62,9 @@ unwind::WalkRequest request_for(platform::StackBounds stack, const platform::Int
 }
 
 // The clock also counts any time for which the handler was preempted, so the work done is a second bound.
-int64_t cost_of(const unwind::Walk& walk, size_t stack_copies, int64_t elapsed) {
+int64_t cost_of(const unwind::Walk& walk, const WovenStack& stack, size_t stack_copies, int64_t elapsed) {
   constexpr int64_t kFixed = 20'000, kPerStep = 100, kPerLookup = 20'000, kPerCopy = 10'000;
+  if (stack.ends != nullptr) stack_copies += stack.frames.size();  // A runtime's callback may make one for each.
   const size_t work = walk.steps * kPerStep + walk.table_lookups * kPerLookup + stack_copies * kPerCopy;
   return std::min(elapsed, kFixed + static_cast<int64_t>(work));
 }
@@ -91,7 +92,7 @@ SinkMask share_out(const Output& output, ThreadLife& life, SinkMask sinks, int64
 }
 
 // Brings each feed's count of shared frames up to this walk.
-void follow_walk(ThreadLife& life, SinkMask sinks, const unwind::Walk& walk) {
+void follow_walk(ThreadLife& life, SinkMask sinks, const WovenStack& walk) {
   for (const size_t index : Sinks(sinks)) {
     Feed& feed = life.feeds[index];
     feed.shared = feed.walk == life.walks ? std::min<size_t>(feed.shared, walk.unchanged) : 0;
@@ -141,9 +142,13 @@ void record_stack(Core& core, Thread& thread, const platform::Interrupt& interru
 
   ProcessSpace space(core.modules, core.output);
   unwind::Walk walk{.frames = {&request.registers.values[unwind::Registers::kPc], 1}};
+  Annotations* annotations = life.annotations.load(kRelaxed);
+  WovenStack stack{walk.frames};
   if (walks) {
     walk = life.walker->walk(request, space);
-    follow_walk(life, sinks, walk);
+    stack = thread.handler_weaver.weave(walk, *life.walker, annotations != nullptr ? &annotations->fiber() : nullptr,
+                                        true, core.settings.max_frames);
+    follow_walk(life, sinks, stack);
   } else if (unwind::ModuleTables module; core.output.having(due, STROBO_FEATURE_LEAF) != 0) {
     space.find_module(walk.frames[0], module);
   }
@@ -152,10 +157,10 @@ void record_stack(Core& core, Thread& thread, const platform::Interrupt& interru
   format::Sample sample{.thread = life.key,
                         .time = static_cast<uint64_t>(now),
                         .end = walks ? stack_end_of(walk.end) : format::StackEnd::kNotWalked,
-                        .frames = walk.frames};
-  if (Annotations* annotations = life.annotations.load(kRelaxed)) {
-    const NativeStack native{&*life.walker, walks ? walk.frames.size() : 0, life.stack};
-    annotations->describe(sample, read_scopes(annotations->scopes, native, annotations->for_handler), now);
+                        .frames = stack.frames};
+  if (annotations != nullptr) {
+    const NativeStack native{&*life.walker, walks ? walk.frames.size() : 0, life.stack, stack.ends};
+    annotations->describe(sample, read_scopes(annotations->scopes(), native, annotations->for_handler), now);
   }
   for (const size_t index : Sinks(due)) {
     sample.duration_ns = weights[index];
@@ -163,7 +168,7 @@ void record_stack(Core& core, Thread& thread, const platform::Interrupt& interru
   }
   life.last_sample_at.store(now, kRelaxed);
 
-  const int64_t cost = cost_of(walk, space.stack_copies(), platform::now() - began);
+  const int64_t cost = cost_of(walk, stack, space.stack_copies(), platform::now() - began);
   core.output.count(sinks, &Sink::handler_ns, cost);
   life.cost_limit.charge(depth, cost);
   // Whole periods that passed in here are Strobo's time, not the program's.

@@ -72,8 +72,9 @@ Scopes read_scopes(const strobo_scope_stack& stack, const NativeStack& native, S
     const ScopeEntry entry = entry_at(stack, offset);
     offset = entry.next;
     if (entry.kind == STROBO_SCOPE_LABEL) {
-      const format::Label label = label_of(entry, native, depth);
+      format::Label label = label_of(entry, native, depth);
       depth = label.depth;
+      if (native.ends != nullptr && depth != 0) label.depth = native.ends[depth - 1];
       out = format::encode(out, label);
     } else if (entry.kind == STROBO_SCOPE_TAG) {
       out = format::encode(out, format::Tag{entry.texts[0], entry.texts[1]});

@@ -43,7 +43,8 @@ using ScopeBuffer = std::array<uint8_t, sizeof(strobo_scope_stack::entries) + 25
 struct NativeStack {
   const unwind::Walker* walker = nullptr;
   size_t depth = 0;
-  platform::StackBounds bounds;  // Empty if unknown.
+  platform::StackBounds bounds;    // Empty if unknown.
+  const uint32_t* ends = nullptr;  // As in WovenStack.
 };
 
 struct Scopes {

@@ -19,9 +19,11 @@ struct Settings {
   int64_t interval_ns = platform::kMillisecond;
   format::Mode mode = format::Mode::kWall;
   format::Source source = format::Source::kAuto;
+  format::TraceClock clock = format::TraceClock::kWall;
   uint32_t max_frames = 4096;
   std::array<char, 1024> threads{};  // Words between commas, ended by a zero. Empty means all.
 
+  uint64_t recorded_interval() const { return mode == format::Mode::kTrace ? 0 : interval_ns; }
   bool wants_user_clocks() const { return source == format::Source::kAuto || source == format::Source::kPerf; }
 };
 

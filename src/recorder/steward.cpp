@@ -204,7 +204,7 @@ void Steward::disarm(Thread& thread) {
 void Steward::count_dropped_scopes(Thread& thread) {
   Annotations* annotations = thread.life.annotations.load();
   if (annotations == nullptr) return;
-  const uint64_t dropped = __atomic_load_n(&annotations->scopes.dropped, __ATOMIC_RELAXED);
+  const uint64_t dropped = __atomic_load_n(&annotations->own_work.scopes.dropped, __ATOMIC_RELAXED);
   core_.output.count(thread.life.sinks.load(), &Sink::dropped_scopes,
                      dropped - std::exchange(annotations->drops_counted, dropped));
 }
@@ -213,6 +213,7 @@ void Steward::dismiss(Thread& thread, const WaitLedger::Reading& end, bool ended
   ThreadLife& life = thread.life;
   Annotations* annotations = life.annotations.load();
   disarm(thread);
+  flush_trace(thread, end.time, end.cpu);
   life.sinks.fetch_and(core_.output.live());
   if (ended_itself) {
     watcher_.finish(thread, end.time, end.cpu, end.voluntary_switches);
@@ -258,6 +259,7 @@ void Steward::tend() {
     if (has_run && life.is_main && (core_.output.open() & sink_bit(kSessionSink)) != 0) leave_handover(core_, *cpu);
   }
   core_.modules.sweep(core_.output);
+  flush_traces();
   write_health();
 }
 

@@ -43,6 +43,7 @@ class Steward {
 
   // Brings the waits and names up to date.
   void flush();
+  void flush_traces();
   // Also the CPU time that samples have not yet stood for, since sampling may end at once.
   void settle();
   void write_health();
@@ -55,6 +56,7 @@ class Steward {
   void check_hearing(Thread& thread, int64_t cpu, SinkMask sinks);
   void disarm(Thread& thread);
   void count_dropped_scopes(Thread& thread);
+  void flush_trace(Thread& thread, int64_t time, std::optional<int64_t> cpu);
   void dismiss_if_gone(Thread& thread);
   void dismiss(Thread& thread, const WaitLedger::Reading& end, bool ended_itself);
   void settle_outside_threads(const Thread& any, int64_t process_cpu);

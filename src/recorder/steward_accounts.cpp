@@ -11,7 +11,7 @@ namespace strobo::recorder {
 // On a fixed grid. A reading that comes late stands for all the ticks since the last.
 int64_t Steward::read_states(int64_t now) {
   const Output& output = core_.output;
-  const SinkMask sinks = output.live() & ~output.sampling(output.live());
+  const SinkMask sinks = output.in_mode(output.live(), format::Mode::kStates);
   int64_t next = platform::kNever;
   for (size_t index = 0; index < kSinks; ++index) {
     int64_t& read_at = states_read_at_[index];
@@ -27,7 +27,7 @@ int64_t Steward::read_states(int64_t now) {
     if (elapsed == 0) continue;
     for (const Roster::Entry& entry : roster_.entries()) {
       const ThreadLife& life = entry.thread->life;
-      const Annotations* annotations = life.annotations.load();
+      Annotations* annotations = life.annotations.load();
       if (annotations == nullptr || (life.sinks.load() & sink_bit(index)) == 0 || entry.thread->id.load() == 0)
         continue;
       const format::Sample sample{
@@ -35,7 +35,7 @@ int64_t Steward::read_states(int64_t now) {
           .time = static_cast<uint64_t>(read_at),
           .duration_ns = static_cast<uint64_t>(std::clamp<int64_t>(now - life.started_at, 0, elapsed)),
           .end = format::StackEnd::kNotWalked,
-          .program_state = state_names.at(__atomic_load_n(&annotations->scopes.state, __ATOMIC_RELAXED))};
+          .program_state = state_names.at(__atomic_load_n(&annotations->scopes().state, __ATOMIC_RELAXED))};
       if (!outlets_.to(output, index).write(sample)) core_.output.count(sink_bit(index), &Sink::dropped_buffer_full);
     }
   }
@@ -56,7 +56,22 @@ void Steward::interrupt_running_threads() {
   }
 }
 
+void Steward::flush_trace(Thread& thread, int64_t time, std::optional<int64_t> cpu) {
+  Annotations* annotations = thread.life.annotations.load();
+  const uint32_t run = tracing.run.load();
+  if (annotations != nullptr && run != 0) annotations->trace.flush(core_.output, run, time, cpu);
+}
+
+void Steward::flush_traces() {
+  if (tracing.run.load() == 0) return;
+  for (const Roster::Entry& entry : roster_.entries()) {
+    const std::optional<int64_t> cpu = platform::cpu_time(entry.thread->last_id);
+    if (entry.thread->id.load() != 0) flush_trace(*entry.thread, platform::now(), cpu);
+  }
+}
+
 void Steward::flush() {
+  flush_traces();
   for (const Roster::Entry& entry : roster_.entries()) {
     Thread& thread = *entry.thread;
     review(thread);
@@ -68,6 +83,7 @@ void Steward::flush() {
 }
 
 void Steward::settle() {
+  flush_traces();
   const int64_t process_cpu = platform::process_cpu_time();
   const Thread* any = nullptr;
   for (const Roster::Entry& entry : roster_.entries()) {
@@ -136,7 +152,8 @@ void Steward::write_health() {
                                       static_cast<uint64_t>(std::max<int64_t>(own_cpu - helper_cpu_before_[index], 0)),
                                   .startup_ns = index == kSessionSink ? core_.startup_ns.total() : 0,
                                   .dropped_markers = sink.dropped_markers.total(),
-                                  .dropped_scopes = sink.dropped_scopes.total()});
+                                  .dropped_scopes = sink.dropped_scopes.total(),
+                                  .dropped_calls = sink.dropped_calls.total()});
   }
   outlets_.close();
 }

@@ -14,6 +14,7 @@
 #include "recorder/cpu_ledger.h"
 #include "recorder/outlets.h"
 #include "recorder/wait_ledger.h"
+#include "recorder/weaver.h"
 #include "unwind/walker.h"
 
 namespace strobo::recorder {
@@ -104,6 +105,7 @@ struct Thread {
   platform::StackBounds interrupt_stack;
   void* walker_memory = nullptr;
   std::span<uint64_t> wait_frames;
+  Weaver handler_weaver, own_weaver;         // The second is for the thread itself, outside its handler.
   Annotations* annotation_memory = nullptr;  // Mapped by the first of its threads that needs it.
 
   // 0 while no living thread has the slot. Stored with release once `life` is ready.

@@ -51,6 +51,7 @@ class Vocabulary {
 };
 
 inline constinit Vocabulary state_names{"script", "gc", "compiler", "external", "idle"};
-inline constinit Vocabulary feature_names{"stacks", "leaf", "script", "tracks", "tasks", "privacy"};
+inline constinit Vocabulary feature_names{"stacks",      "leaf",         "script", "tracks", "tasks", "privacy",
+                                          "allocations", "mainthreadio", "fileio", "memory", "power"};
 
 }  // namespace strobo::recorder

@@ -45,8 +45,8 @@ class Watcher::Observer {
     auto& wait = thread_.life.last_wait;
     wait.cause = seen_.cause;
     wait.end = seen_.has_position ? stack_end_of(walk_.end) : format::StackEnd::kDenied;
-    wait.depth = std::min(walk_.frames.size(), thread_.wait_frames.size());
-    std::copy_n(walk_.frames.begin(), wait.depth, thread_.wait_frames.begin());
+    wait.depth = std::min(stack_.frames.size(), thread_.wait_frames.size());
+    std::copy_n(stack_.frames.begin(), wait.depth, thread_.wait_frames.begin());
     wait.seen_at = wait.still_at = platform::now();
     wait.cpu = cpu_;
     wait.scopes = scopes_;
@@ -91,10 +91,12 @@ class Watcher::Observer {
  private:
   // False if the thread has run meanwhile.
   bool read_annotations() {
-    const Annotations* annotations = thread_.life.annotations.load();
-    if (annotations == nullptr) return true;
-    const NativeStack native{&watcher_.walker_, walk_.frames.size(), thread_.life.stack};
-    scopes_ = read_scopes(annotations->scopes, native, watcher_.scopes_);
+    Annotations* annotations = thread_.life.annotations.load();
+    stack_ = watcher_.weaver_.weave(walk_, watcher_.walker_, annotations != nullptr ? &annotations->fiber() : nullptr,
+                                    false, watcher_.core_.settings.max_frames);
+    if (annotations == nullptr && stack_.ends == nullptr) return true;
+    const NativeStack native{&watcher_.walker_, walk_.frames.size(), thread_.life.stack, stack_.ends};
+    if (annotations != nullptr) scopes_ = read_scopes(annotations->scopes(), native, watcher_.scopes_);
     return platform::cpu_time(thread_.last_id) == cpu_;
   }
 
@@ -111,6 +113,7 @@ class Watcher::Observer {
   std::optional<uint64_t> switches_;  // Only for a thread that has ended.
   platform::Observation seen_;
   unwind::Walk walk_;
+  WovenStack stack_;
   Scopes scopes_;
 };
 

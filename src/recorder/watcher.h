@@ -38,6 +38,7 @@ class Watcher {
   platform::ThreadInspector& inspector_;
   Outlets& outlets_;
   unwind::Walker walker_;
+  Weaver weaver_;
   uint32_t quiet_rounds_ = 0;
   int64_t cpu_after_check_ = 0;
   uint64_t jitter_;

@@ -1,4 +1,4 @@
 strobo_library(session
-  SOURCES collector.cpp definitions.cpp live_file.cpp session.cpp
+  SOURCES code_watch.cpp collector.cpp definitions.cpp live_file.cpp runtimes.cpp session.cpp
   LINKS strobo_platform_host strobo_profile strobo_recorder)
 target_compile_definitions(strobo_session PRIVATE STROBO_VERSION="${PROJECT_VERSION}")

@@ -42,6 +42,9 @@ void Collector::add(uint32_t process, format::Bytes records, int64_t now) {
       if (record->kind == format::RecordKind::kModule)
         hold(format::decode<format::Module>(record->body).value_or(format::Module{}));
       totals_.has_threads |= record->kind == format::RecordKind::kThread;
+      totals_.has_calls |= record->kind == format::RecordKind::kCalls;
+      if (record->kind == format::RecordKind::kProcess)
+        totals_.pids.insert(format::decode<format::Process>(record->body).value_or(format::Process{}).pid);
       definitions_.observe(process, *record, now);
     }
   }

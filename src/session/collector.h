@@ -18,6 +18,8 @@ struct Totals {
   uint64_t samples = 0;  // Of running threads, with a stack.
   int64_t cpu_ns = 0;
   bool has_threads = false;
+  bool has_calls = false;
+  std::set<uint32_t> pids;
 };
 
 // What cannot be written throws std::runtime_error.

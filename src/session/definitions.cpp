@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "format/runtimes.h"
+
 namespace strobo::session {
 
 using format::RecordKind;
@@ -45,6 +47,12 @@ void Definitions::observe(uint32_t process, const format::RawRecord& record, int
       break;
     case RecordKind::kModuleEnd:
       if (const auto module = format::decode<format::ModuleEnd>(record.body)) end(RecordKind::kModule, module->key);
+      break;
+    case RecordKind::kFunction:
+      if (const auto function = format::decode<format::Function>(record.body)) define(function->key, 0);
+      break;
+    case RecordKind::kTraceState:
+      if (const auto state = format::decode<format::TraceState>(record.body)) define(state->overflowed ? 1 : 0, 0);
       break;
     default:
       break;
@@ -90,6 +98,13 @@ void Definitions::repeat(const std::function<void(uint32_t, format::Bytes)>& wri
 
 bool Definitions::any_process_lives(const IsAlive& is_alive) const {
   return std::ranges::any_of(living_, [&](const auto& entry) { return is_alive(entry.first); });
+}
+
+std::vector<uint32_t> Definitions::pids() const {
+  std::vector<uint32_t> pids;
+  pids.reserve(living_.size());
+  for (const auto& [pid, key] : living_) pids.push_back(pid);
+  return pids;
 }
 
 size_t Definitions::threads() const {

@@ -32,6 +32,7 @@ class Definitions {
   bool any_process_lives(const IsAlive& is_alive) const;
   size_t processes() const { return living_.size(); }
   size_t threads() const;
+  std::vector<uint32_t> pids() const;  // Of the living, in order.
 
  private:
   struct Definition {

@@ -1,14 +1,21 @@
 #include "session/session.h"
 
+#include <bit>
 #include <chrono>
 #include <memory>
 
+#include "format/annotations.h"
+#include "platform/energy.h"
 #include "platform/hosting.h"
 #include "platform/machine.h"
 #include "platform/program_file.h"
 #include "platform/session_host.h"
 #include "recorder/chunk_drain.h"
+#include "recorder/output.h"
+#include "recorder/vocabulary.h"
+#include "session/code_watch.h"
 #include "session/collector.h"
+#include "session/runtimes.h"
 
 namespace strobo::session {
 namespace {
@@ -57,14 +64,19 @@ void check_command(const std::string& name) {
 
 class Session {
  public:
-  Session(const Options& options, Listener& listener, Launch& launch);
+  Session(const Options& options, Listener& listener, Launch& launch, const RuntimeSetup& runtimes);
 
   // Returns when the recording is complete. The command may still be running.
   Saved run();
 
+  const Totals& totals() const { return collector_.totals(); }
+  bool lacks_calls() const { return options_.settings.mode == format::Mode::kTrace && !totals().has_calls; }
+
  private:
   void choose_source();
   void describe(int64_t now);
+  void open_energy_meter();
+  void read_energy();
   void step(int64_t deadline);
   void drain(bool last);
   void flush();
@@ -81,14 +93,17 @@ class Session {
   platform::SessionHost host_{sizeof(SharedSession)};
   SharedSession& shared_ = *static_cast<SharedSession*>(host_.memory());
   std::unique_ptr<recorder::ChunkDrain> drain_ = std::make_unique<recorder::ChunkDrain>(shared_.pool);
+  CodeWatch code_watch_;
+  platform::EnergyMeter energy_;
   int64_t began_ = 0;
   int64_t own_cpu_before_ = 0;
   int64_t next_flush_ = 0;
   bool asked_to_end_ = false;
   bool failed_ = false;
+  bool told_of_no_calls_ = false;
 };
 
-Session::Session(const Options& options, Listener& listener, Launch& launch)
+Session::Session(const Options& options, Listener& listener, Launch& launch, const RuntimeSetup& runtimes)
     : options_(options),
       listener_(listener),
       launch_(launch),
@@ -96,14 +111,21 @@ Session::Session(const Options& options, Listener& listener, Launch& launch)
       collector_(file_, options.ring_size, platform::process_is_alive) {
   shared_.layout = SharedSession::kLayout;
   shared_.settings = options.settings;
+  shared_.features = options.features;
+  shared_.pool.set_trace_room(options.ring_size ? INT64_MAX : static_cast<int64_t>(options.trace_size));
   shared_.host.hold();
   shared_.processes_expected.store(1);
   choose_source();
   began_ = platform::now();
   shared_.stop_at.store(options.duration_ns ? began_ + *options.duration_ns : platform::kNever);
   describe(began_);
+  if ((options.features & recorder::feature_bit(STROBO_FEATURE_POWER)) != 0) open_energy_meter();
+  for (const auto& [name, value] : runtimes.variables()) {
+    listener.on_message("to name the script's functions, " + name + " is set to '" + value +
+                        "'. To leave it alone: --runtimes none");
+  }
   try {
-    launch_.start(options.command, host_.address());
+    launch_.start(options.command, host_.address(), runtimes.variables());
   } catch (const std::system_error& error) {
     throw CommandError(error.what(), kCannotRun);
   }
@@ -111,7 +133,7 @@ Session::Session(const Options& options, Listener& listener, Launch& launch)
 }
 
 void Session::choose_source() {
-  if (!options_.settings.wants_user_clocks()) return;
+  if (!options_.settings.wants_user_clocks() || options_.settings.mode == format::Mode::kTrace) return;
   const std::optional<platform::Obstacle> obstacle = platform::warm_up_user_clocks();
   if (!obstacle) return;
   if (options_.settings.source == format::Source::kPerf) {
@@ -128,18 +150,44 @@ void Session::choose_source() {
 void Session::describe(int64_t now) {
   std::string command;
   for (const std::string& argument : options_.command) command += argument + '\0';
+  std::string features;
+  for (uint32_t feature = 1; feature < recorder::feature_names.size(); ++feature) {
+    if ((options_.features & recorder::feature_bit(feature)) == 0) continue;
+    features.append(features.empty() ? "" : ",").append(recorder::feature_names.at(feature));
+  }
   constexpr size_t kLongestCommand = 16 << 10;
   const std::chrono::nanoseconds unix_time = std::chrono::system_clock::now().time_since_epoch();
   collector_.add(format::Session{.time = static_cast<uint64_t>(now),
                                  .unix_time = static_cast<uint64_t>(unix_time.count()),
-                                 .interval_ns = static_cast<uint64_t>(options_.settings.interval_ns),
+                                 .interval_ns = options_.settings.recorded_interval(),
                                  .mode = options_.settings.mode,
                                  .source = options_.settings.source,
                                  .max_frames = options_.settings.max_frames,
                                  .platform = platform::platform_name(),
                                  .writer = "strobo " STROBO_VERSION,
-                                 .command = std::string_view(command).substr(0, kLongestCommand)},
+                                 .command = std::string_view(command).substr(0, kLongestCommand),
+                                 .features = features,
+                                 .clock = options_.settings.clock},
                  now);
+}
+
+void Session::open_energy_meter() {
+  const char* obstacle = energy_.open();
+  if (obstacle != nullptr) collector_.add(format::Notice{static_cast<uint64_t>(began_), obstacle}, began_);
+}
+
+// It is the whole machine's, and stands with the first process.
+void Session::read_energy() {
+  constexpr uint32_t kFirstProcess = 1;
+  if (totals().pids.empty()) return;
+  const int64_t now = platform::now();
+  for (const platform::EnergyMeter::Package& package : energy_.read()) {
+    std::vector<uint8_t> record;
+    profile::append_record(record,
+                           format::Counter{static_cast<uint64_t>(std::min(now, shared_.stop_at.load())),
+                                           package.counter_name.data(), std::bit_cast<uint64_t>(package.joules())});
+    collector_.add(kFirstProcess, record, now);
+  }
 }
 
 void Session::drain(bool last) {
@@ -147,11 +195,12 @@ void Session::drain(bool last) {
   drain_->drain(now, last, [&](uint32_t process, format::Bytes records) {
     if (!failed_) collector_.add(process, records, now);
   });
+  if (!failed_) read_energy();
 }
 
 // An earlier recording keeps its place until there is something to put there.
 void Session::flush() {
-  if (failed_ || shared_.last_process_key.load() == 0) return;
+  if (failed_ || shared_.last_process_key.load() == 0 || lacks_calls()) return;
   try {
     collector_.flush(platform::now());
     file_.publish();
@@ -172,6 +221,10 @@ void Session::step(int64_t deadline) {
   }
   host_.serve();
   drain(false);
+  code_watch_.look(collector_.definitions().pids(), platform::now());
+  if (lacks_calls() && platform::now() - began_ > 2 * kSecond && !std::exchange(told_of_no_calls_, true)) {
+    listener_.on_message("nothing has reported a call to trace so far.");
+  }
   if (platform::now() < next_flush_) return;
   flush();
   const Definitions& definitions = collector_.definitions();
@@ -228,7 +281,11 @@ Saved Session::run() {
 }
 
 Saved Session::finish() {
-  if (!file_.is_published() && !failed_) {
+  if (lacks_calls()) {
+    listener_.on_message(
+        "nothing was traced: no call was reported. Build with -finstrument-functions, or use a runtime that reports "
+        "calls, as Lua does with -l strobo.");
+  } else if (!file_.is_published() && !failed_) {
     listener_.on_message(launch_.end() ? "nothing was recorded: the command ended before Strobo's agent started in it."
                                        : "nothing was recorded: the duration ended before Strobo's agent started.");
   }
@@ -238,7 +295,8 @@ Saved Session::finish() {
   }
   try {
     const bool went_wrong = failed_ || (launch_.end() && !launch_.end()->is_ordinary());
-    return {file_.is_published() && !file_.is_stream(), collector_.held_files(), file_.close(went_wrong)};
+    return {file_.is_published() && !file_.is_stream(), collector_.held_files(), file_.close(went_wrong),
+            code_watch_.seen()};
   } catch (const std::runtime_error& error) {
     listener_.on_message(error.what());
     return {};
@@ -250,16 +308,27 @@ Saved Session::finish() {
 platform::CommandEnd record(const Options& options, Listener& listener) {
   platform::prepare_clock();
   check_command(options.command[0]);
+  const bool has_stacks = options.settings.mode != format::Mode::kTrace;
+  const RuntimeSetup runtimes(options.runtimes.value_or(
+      has_stacks ? runtimes_of(platform::find_command(options.command[0])) : std::vector<std::string>()));
   std::optional<Launch> launch(std::in_place);
-  const Saved saved = Session(options, listener, *launch).run();
+  std::optional<Session> session(std::in_place, options, listener, *launch, runtimes);
+  const Saved saved = session->run();
+  const bool lacks_calls = session->lacks_calls();
+  std::vector<uint32_t> pids(session->totals().pids.begin(), session->totals().pids.end());
+  session.reset();
+
   const bool outlives_recording = !launch->end();
-  if (outlives_recording) listener.on_saved(saved);
+  bool has_names = outlives_recording && listener.on_saved(saved);
   while (!launch->end()) {
     if (launch->wait(platform::now() + kSecond, -1) == Launch::Event::kAskedToSuspend) Launch::suspend();
   }
-  const platform::CommandEnd end = *launch->end();
+  platform::CommandEnd end = *launch->end();
   launch.reset();  // Naming can be slow, and Ctrl-C may now cut it short.
-  if (!outlives_recording) listener.on_saved(saved);
+  if (!outlives_recording) has_names = listener.on_saved(saved);
+  std::erase_if(pids, platform::process_is_alive);
+  if (has_names) runtimes.clean_up(pids, saved.code_files);
+  if (lacks_calls && !end.signalled && end.code == 0) end.code = 1;
   return end;
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "platform/launch.h"
+#include "profile/code_files.h"
 #include "recorder/shared_session.h"
 
 namespace strobo::session {
@@ -22,6 +23,9 @@ struct Options {
   std::optional<int64_t> duration_ns;
   std::optional<uint64_t> ring_size;
   Wait wait = Wait::kBusy;
+  uint64_t features = 0;  // A bit for each strobo_feature, beyond the usual ones.
+  uint64_t trace_size = 32 << 20;
+  std::optional<std::vector<std::string>> runtimes;  // To be set up. By default, the command's own.
 };
 
 struct Progress {
@@ -36,6 +40,7 @@ struct Saved {
   bool can_be_read = false;             // It is a file, and not a device or a pipe.
   std::vector<std::string> held_files;  // See Collector.
   std::optional<std::string> earlier;   // Where an earlier recording is, if it is kept.
+  profile::CodeFilesByPid code_files;
 };
 
 class Listener {
@@ -43,8 +48,8 @@ class Listener {
   virtual void on_progress(const Progress& progress) = 0;
   virtual void on_suspend() = 0;
   virtual void on_message(const std::string& text) = 0;
-  // Once at most. The command may still be running.
-  virtual void on_saved(const Saved& saved) = 0;
+  // Once at most. The command may still be running. Returns whether the names of generated code have been stored.
+  virtual bool on_saved(const Saved& saved) = 0;
 
  protected:
   ~Listener() = default;
@@ -60,7 +65,8 @@ class CommandError : public std::runtime_error {
   int exit_status_;
 };
 
-// Returns when the command has ended. It throws only before the command has started.
+// Returns when the command has ended. It throws only before the command has started. A command that succeeded but
+// gave no calls to trace counts as failed.
 platform::CommandEnd record(const Options& options, Listener& listener);
 
 }  // namespace strobo::session

@@ -16,8 +16,8 @@ separate_arguments(llvm_libraries UNIX_COMMAND "${llvm_libraries}")
 find_package(Threads REQUIRED GLOBAL)
 
 strobo_library(symbols
-               SOURCES code_names.cpp debug_info.cpp debuginfod.cpp demangle.cpp elf_file.cpp file_finder.cpp
-                       linux/own_vdso.cpp symbols.cpp
+               SOURCES code_lists.cpp code_names.cpp debug_info.cpp debuginfod.cpp demangle.cpp elf_file.cpp
+                       file_finder.cpp generated_code.cpp linux/own_file.cpp linux/own_vdso.cpp symbols.cpp
                LINKS strobo_profile)
 target_include_directories(strobo_symbols SYSTEM PRIVATE ${llvm_headers})
 target_link_libraries(strobo_symbols PRIVATE ${llvm_libraries} ZLIB::ZLIB zstd::libzstd_shared Threads::Threads

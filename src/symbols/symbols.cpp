@@ -109,7 +109,8 @@ bool store_if_better(const Names& names, Location& location, profile::TextTable&
 size_t add_names(profile::Recording& recording, const Options& options) {
   std::map<uint32_t, std::vector<Location*>> of_binary;
   for (Location& location : recording.locations) {
-    if (location.binary != profile::kNone) of_binary[location.binary].push_back(&location);
+    if (location.binary != profile::kNone && !recording.binaries[location.binary].is_script)
+      of_binary[location.binary].push_back(&location);
   }
 
   FileFinder finder(options);

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "unwind/registers.h"
+
 namespace strobo::unwind {
 
 struct Range {
@@ -23,6 +25,16 @@ struct ModuleTables {
   uint64_t eh_frame_hdr = 0;  // 0 if it has none.
 };
 
+// Code that a runtime has reported.
+struct ReportedCode {
+  enum Method : uint8_t { kFramePointer, kFrameSize, kTables, kCallback };
+
+  Range range;
+  Method method = kFramePointer;
+  uint32_t frame_size = 0;
+  Range tables;  // A CIE and an FDE, which may be read in place during this walk.
+};
+
 class AddressSpace {
  public:
   // Copies memory that may not be mapped; returns how many leading bytes it could. Costs about a microsecond.
@@ -37,6 +49,14 @@ class AddressSpace {
   // Whether a module that is not permanent is still where it was. The first question in a walk about each module
   // costs a `read`; repeats are cheap.
   virtual bool still_loaded(uint32_t id) = 0;
+
+  virtual bool find_code(uint64_t /*address*/, ReportedCode& /*code*/) { return false; }
+
+  // For code whose method is kCallback: makes the registers its caller's.
+  virtual bool step_code(uint64_t /*address*/, Registers& /*registers*/) { return false; }
+
+  // Whether all generated code in the process is known to keep frame pointers.
+  virtual bool trusts_frame_pointers() const { return false; }
 
  protected:
   ~AddressSpace() = default;

@@ -50,6 +50,8 @@ struct Rule {
     kFpLost = 4,       // The caller's fp cannot be recovered.
     kNotCalled = 8,    // A return address that was planted, and so follows no call.
     kOnlyCallee = 16,  // The call is direct, and `callee` is not known to jump elsewhere.
+    kReported = 32,    // For code that a runtime has reported, and may replace at any time.
+    kMayBeStub = 64,   // kFromFp, unless a return address is at the stack pointer.
   };
 
   int32_t cfa_offset = 0;

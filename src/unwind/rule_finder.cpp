@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "unwind/cfi_rule.h"
+#include "unwind/generated_rules.h"
 #include "unwind/x86_function.h"
 #include "unwind/x86_idioms.h"
 #include "unwind/x86_instruction.h"
@@ -15,8 +16,7 @@ namespace {
 constexpr int kCheckBudget = 48, kTraceBudget = 600;
 
 constexpr Range kAnywhere{0, UINT64_MAX};
-
-constexpr Rule kFramePointerRule{.cfa_offset = 16, .fp_offset = -16, .kind = Rule::kFromFp};
+constexpr uint64_t kLowestCode = 1 << 16;
 
 // A call may be the last instruction of its function, so a return address may lie in the next one.
 uint64_t described_address(uint64_t pc, AddressKind kind) { return kind == AddressKind::kReturn ? pc - 1 : pc; }
@@ -37,6 +37,7 @@ Rule with(Rule rule, Rule::Flag flag) {
 void RuleFinder::open(uint64_t address) {
   if (is_open_ && module_.id != 0 && module_.code.contains(address)) return;
   if (!space_->find_module(address, module_)) module_ = {};
+  if (module_.id != 0 || !space_->find_code(address, reported_)) reported_ = {};
   const bool stays = module_.id != 0 && (module_.permanent || module_.code.contains(pinned_address_));
   tables_.open(*space_, module_.tables, stays);
   is_open_ = module_.id != 0 && module_.code.contains(address);
@@ -45,6 +46,14 @@ void RuleFinder::open(uint64_t address) {
 
 // A binary that was rewritten after linking has code, and perhaps tables, in more than one segment.
 Search RuleFinder::find_entry(uint64_t address) {
+  if (reported_.method == ReportedCode::kTables) {
+    tables_.open(*space_, reported_.tables, true);
+    uint32_t length = 0;
+    const bool parsed = tables_.read(reported_.tables.start, length) &&
+                        parse_fde(tables_, reported_.tables.start + sizeof length + length, fde_);
+    fde_.function = reported_.range;
+    return parsed ? Search::kFound : Search::kUnreadable;
+  }
   const Search search = find_fde(tables_, module_.eh_frame_hdr, address, fde_);
   if (search != Search::kUnreadable) return search;
   tables_.open(*space_, kAnywhere, false);
@@ -65,6 +74,11 @@ Rule RuleFinder::find_uncached(uint64_t pc, AddressKind kind) {
   ++lookups_;
   const uint64_t address = described_address(pc, kind);
   open(address);
+  if (reported_.range.contains(address)) return with(reported_rule(pc, kind), Rule::kReported);
+  // An interpreter's return addresses follow no call, and a compiled caller's stack pointer cannot be told from below.
+  if (module_.id == 0 && space_->trusts_frame_pointers() && kind == AddressKind::kReturn) {
+    return pc >= kLowestCode ? kFramePointerRule : Rule{.kind = Rule::kNotReturnAddress};
+  }
   const bool is_data = module_.id != 0 && !module_.code.contains(address) && find_entry(address) != Search::kFound;
   if (uint8_t byte = 0; is_data || !code_.read(address, byte)) {
     return {.kind = kind == AddressKind::kReturn ? Rule::kNotReturnAddress : Rule::kNone};
@@ -88,6 +102,20 @@ Rule RuleFinder::find_uncached(uint64_t pc, AddressKind kind) {
   return rule;
 }
 
+Rule RuleFinder::reported_rule(uint64_t pc, AddressKind kind) {
+  const uint64_t address = described_address(pc, kind);
+  switch (reported_.method) {
+    case ReportedCode::kFramePointer:
+      return kind == AddressKind::kReturn ? kFramePointerRule : rule_near_frame_pointer(code_, tracer_, pc);
+    case ReportedCode::kFrameSize:
+      return rule_from_frame_size(code_, tracer_, reported_, pc, kind);
+    case ReportedCode::kTables:
+      return find_entry(address) == Search::kFound ? described_rule(address) : Rule{.kind = Rule::kUnreadable};
+    default:
+      return {.kind = Rule::kComplex};
+  }
+}
+
 Rule RuleFinder::return_rule(uint64_t pc) {
   bool ambiguous = false;
   const x86::Instruction call = x86::call_before(code_, pc, ambiguous);
@@ -108,6 +136,13 @@ Rule RuleFinder::return_rule(uint64_t pc) {
   if (slot == 0 && !ambiguous) rule.flags |= Rule::kOnlyCallee;
   rule.callee = Extent(function_at(target));
   return rule;
+}
+
+bool RuleFinder::follows_call(uint64_t pc) {
+  open(pc - 1);
+  const bool is_code = module_.id == 0 || module_.code.contains(pc - 1);
+  bool ambiguous = false;
+  return is_code && x86::call_before(code_, pc, ambiguous).is_call();
 }
 
 Range RuleFinder::function_at(uint64_t entry) {
@@ -161,9 +196,14 @@ Rule RuleFinder::rule_from_code(uint64_t pc, AddressKind kind) {
   if (x86::is_loader_entry(code_, pc)) return {.kind = Rule::kRoot};
   if (x86::is_clone_return(code_, pc)) return {.cfa_offset = 8, .kind = Rule::kCloneReturn};
 
+  if (space_->trusts_frame_pointers() && kind == AddressKind::kInterrupted) {
+    return rule_near_frame_pointer(code_, tracer_, pc);
+  }
+
   x86::Tracer::Options options{
       .bounds = code_.range(), .budget = kTraceBudget, .after_call = kind == AddressKind::kReturn, .tail_calls = true};
   if (const Rule rule = tracer_.trace(code_, pc, options); rule.kind != Rule::kNone) return with(rule, Rule::kProven);
+  if (space_->trusts_frame_pointers()) return kFramePointerRule;
   options.through_calls = true;
   if (const Rule rule = tracer_.trace(code_, pc, options); rule.kind != Rule::kNone) return rule;
   return x86::framed_function_around(code_, pc).start != 0 ? kFramePointerRule : Rule{};
@@ -185,13 +225,14 @@ int32_t RuleFinder::frame_size(uint64_t pc, AddressKind kind, Rule rule) {
   open(address);
   const Search search = find_entry(address);
   if (search == Search::kUnreadable) return -1;
-  const Range function = search == Search::kFound ? fde_.function : x86::framed_function_around(code_, pc);
+  Range function = search == Search::kFound ? fde_.function : reported_.range;
+  if (function.end == 0) function = x86::framed_function_around(code_, pc);
   const std::optional<x86::FrameSize> size = x86::frame_size_at(code_, function, pc);
   const int64_t total = size && size->below_fp ? int64_t{*size->below_fp} + rule.cfa_offset : 0;
   // The ABI keeps the stack aligned at a call, so any other size is a mistake.
   const bool is_plausible = total > 0 && total <= INT32_MAX && (kind != AddressKind::kReturn || total % 16 == 0);
   rule.frame_size = is_plausible ? static_cast<int32_t>(total) : -1;
-  cache_.store(cache_key(pc), kind, rule);
+  if (!rule.has(Rule::kReported)) cache_.store(cache_key(pc), kind, rule);
   return rule.frame_size;
 }
 
@@ -199,6 +240,10 @@ StepResult RuleFinder::step_by_tables(Registers& registers, AddressKind& kind, S
   ++lookups_;
   const uint64_t address = described_address(registers.values[Registers::kPc], kind);
   open(address);
+  if (reported_.method == ReportedCode::kCallback) {
+    kind = AddressKind::kReturn;
+    return space_->step_code(address, registers) ? StepResult{} : WalkEnd::kNoUnwindInfo;
+  }
   if (find_entry(address) != Search::kFound) return WalkEnd::kNoUnwindInfo;
   CfiRow* row = interpreter_.run(tables_, fde_, address);
   if (row == nullptr) return WalkEnd::kUnreadable;

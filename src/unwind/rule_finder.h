@@ -58,18 +58,23 @@ class RuleFinder {
   // One step on all the registers, by the tables alone. `kind` becomes that of the caller's address.
   StepResult step_by_tables(Registers& registers, AddressKind& kind, StackReader& stack);
 
+  bool follows_call(uint64_t pc);
+
+  // The function that the tables have around `entry`, or else the likely extent of one that starts there.
+  Range function_at(uint64_t entry);
+
  private:
   Rule find_uncached(uint64_t pc, AddressKind kind);
   void open(uint64_t address);
   Search find_entry(uint64_t address);
   uint64_t cache_key(uint64_t pc);
   Rule frame_rule(uint64_t pc, AddressKind kind);
+  Rule reported_rule(uint64_t pc, AddressKind kind);
   Rule return_rule(uint64_t pc);
   // The next two are about the entry that was found last.
   Rule described_rule(uint64_t address);
   bool tables_follow_opening(uint64_t address);
   Rule rule_from_code(uint64_t pc, AddressKind kind);
-  Range function_at(uint64_t entry);
 
   RuleCache& cache_;
   AddressSpace* space_ = nullptr;
@@ -80,6 +85,7 @@ class RuleFinder {
   // What the readers are open on. An id of 0 stands for all that is outside any module: generated code, or no code.
   bool is_open_ = false;
   ModuleTables module_;
+  ReportedCode reported_;
   Fde fde_;
   ModuleReader tables_, code_;
   CfiInterpreter interpreter_;

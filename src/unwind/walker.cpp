@@ -29,7 +29,8 @@ uint64_t plus(uint64_t address, int64_t offset) { return address + static_cast<u
 
 uint8_t frame_flags(const Rule& rule) {
   const bool uses_fp = rule.kind == Rule::kFromFp || rule.kind == Rule::kRealigned;
-  return (uses_fp ? Frame::kUsesFp : 0) | (rule.has(Rule::kNotCalled) ? Frame::kExactPc : 0);
+  return (uses_fp ? Frame::kUsesFp : 0) | (rule.has(Rule::kNotCalled) ? Frame::kExactPc : 0) |
+         (rule.has(Rule::kReported) ? Frame::kUnchecked : 0);
 }
 
 }  // namespace
@@ -57,6 +58,7 @@ class Walker::Pass {
     if (request.in_system_call) anchor_.values[Registers::kPc] -= kSystemCallSize;
     *frame_ = frame_of(anchor_);
     rule_ = rules_.find(frame_->pc, AddressKind::kInterrupted);
+    if (rule_.has(Rule::kMayBeStub) && has_no_frame()) rule_ = {.cfa_offset = 8, .kind = Rule::kFromSp};
     frame_->flags |= frame_flags(rule_) | Frame::kExactPc;
     store_.verify_kept(frame_->sp, stack_, rules_);
   }
@@ -79,6 +81,11 @@ class Walker::Pass {
             .sp = registers.values[Registers::kSp],
             .fp = registers.has(Registers::kFp) ? registers.values[Registers::kFp] : kUnknownFp,
             .flags = Frame::kUnchecked};
+  }
+
+  bool has_no_frame() {
+    uint64_t top = 0;
+    return stack_.read(frame_->sp, top) && rules_.follows_call(top);
   }
 
   // The hot loop: cached rules, a stack that is read in place, and nothing to doubt. It stops before any other step,
@@ -308,6 +315,8 @@ size_t Walker::memory_needed(size_t max_frames) { return sizeof(Workspace) + max
 
 Walker::Walker(RuleCache& cache, size_t max_frames, void* memory)
     : cache_(&cache), workspace_(new(memory) Workspace(cache)), store_(max_frames, workspace_ + 1) {}
+
+uint64_t Walker::function_start(uint64_t address) { return workspace_->rules.function_at(address).start; }
 
 Walk Walker::walk(const WalkRequest& request, AddressSpace& space) {
   workspace_->rules.begin(space, request.own_thread ? request.registers.values[Registers::kPc] : 0);

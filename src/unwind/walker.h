@@ -50,6 +50,9 @@ class Walker {
   // The stack pointer of one of the last walk's frames. The frame's variables lie from there up to its caller's.
   uint64_t sp_at(size_t index) const { return store_.sp_at(index); }
 
+  // For an address in the last walk, whose space must still be there. The address itself if there are no tables.
+  uint64_t function_start(uint64_t address);
+
  private:
   struct Workspace;
   class Pass;

@@ -95,6 +95,13 @@ class Strobo(Profiler):
         return json.loads(output_of(self.program, "info", self.recording(folder), "--json"))
 
 
+class EveryFeature(Strobo):
+    name = "every feature"
+
+    def __init__(self, build: Path, options: Sequence[str] = ()) -> None:
+        super().__init__(build, [*options, "--features", "allocations,mainthreadio,fileio,memory,power"])
+
+
 class Gperftools(Profiler):
     name = "gperftools"
     HIGHEST_RATE = 4000

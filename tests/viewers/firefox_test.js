@@ -9,6 +9,7 @@ import {
   assertCosts,
   exported,
   recordGame,
+  recordTrace,
   recordProcesses,
   report,
   run,
@@ -123,4 +124,10 @@ test('it reads the ART trace too', async (context) => {
   const ask = await load(context, exported(game, 'game.trace.gz', '--threads', 'main'));
   const names = functionsOf(ask, threadsOf(ask)[0]).map(({name}) => name);
   assert.ok(names.includes('game.engine::solve') && names.some((name) => name.endsWith(HOSTILE)), names.join());
+});
+
+test("a trace has the report's times", async (context) => {
+  const trace = recordTrace();
+  const ask = await load(context, exported(trace, 'trace.firefox.json'));
+  assertCosts(costsOf(functionsOf(ask, threadsOf(ask)[0]), 'totalSamples'), report(trace), 'total', 100);
 });

@@ -7,6 +7,8 @@ import {
   exported,
   lossyRecording,
   recordGame,
+  recordAllocations,
+  recordTrace,
   recordProcesses,
   report,
   scratch,
@@ -308,4 +310,24 @@ test('pprof and folded files have their own metrics, and no timeline', async (co
     '',
   ]);
   assert.equal(await viewer.page.$('#timeline'), null);
+});
+
+test('a trace and a heap have their metrics', async (context) => {
+  const trace = recordTrace();
+  const viewer = await Viewer.open(context, browser, exported(trace, 'trace.html'));
+  await assertFunctions(viewer, report(trace));
+  await viewer.click('button', 'Calls');
+  assert.match(await viewer.text('#total b'), /^120\b/);
+
+  const heap = recordAllocations();
+  const other = await Viewer.open(context, browser, exported(heap, 'heap.html'));
+  for (const [title, metric] of [
+    ['Allocated bytes', 'allocated'],
+    ['Live bytes', 'live'],
+  ]) {
+    await other.click('button', title);
+    const [number, unit] = (await other.text('#total b')).split(' ');
+    assert.equal(unit, 'MiB');
+    assert.ok(Math.abs(number - report(heap, '--metric', metric).total / 2 ** 20) < 0.6, number);
+  }
 });

@@ -1,6 +1,16 @@
 import assert from 'node:assert/strict';
 import {test} from 'node:test';
-import {HOSTILE, ROUNDING_NS, assertCosts, exported, recordGame, recordProcesses, report, shown} from './support.js';
+import {
+  HOSTILE,
+  ROUNDING_NS,
+  assertCosts,
+  exported,
+  recordGame,
+  recordTrace,
+  recordProcesses,
+  report,
+  shown,
+} from './support.js';
 import {loadTrace} from './trace_processor.js';
 
 const game = recordGame();
@@ -115,3 +125,12 @@ test('processes stay apart, also across exec', async () => {
       .sort(),
   );
 });
+
+for (const name of ['trace.pftrace', 'trace.trace.json']) {
+  test(`${name} has a slice for each call`, async () => {
+    const trace = recordTrace();
+    const query = await load(trace, name);
+    assertCosts(query('name, count(*)', 'from slice group by name'), report(trace), 'calls', 0);
+    assertCosts(query('name, sum(dur)', 'from slice group by name'), report(trace), 'total', ROUNDING_NS);
+  });
+}

@@ -1,7 +1,18 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import {test} from 'node:test';
-import {HOSTILE, assertCosts, exported, recordGame, report, run, scratch, shown} from './support.js';
+import {
+  HOSTILE,
+  assertCosts,
+  exported,
+  recordGame,
+  recordAllocations,
+  recordTrace,
+  report,
+  run,
+  scratch,
+  shown,
+} from './support.js';
 
 const game = recordGame();
 const file = exported(game, 'game.pb.gz');
@@ -84,5 +95,18 @@ func main() {
     assert.equal(wanted.metric, metric);
     assertCosts(self, wanted, 'self', 0);
     assertCosts(total, wanted, 'total', 0);
+  }
+});
+
+test('a trace has its calls, and a heap its allocated and live bytes', () => {
+  const [trace, heap] = [recordTrace(), recordAllocations()];
+  for (const [recording, metric, unit] of [
+    [trace, 'calls', 'calls'],
+    [trace, 'wall', 'ns'],
+    [heap, 'allocated', 'B'],
+    [heap, 'live', 'B'],
+  ]) {
+    const {total} = top(exported(recording, 'other.pb.gz'), `-sample_index=${metric}`, `-unit=${unit}`);
+    assertCosts(total, report(recording, '--metric', metric), 'total', 0);
   }
 });

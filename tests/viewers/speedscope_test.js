@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import {after, test} from 'node:test';
 import {launch, open} from './browser.js';
-import {HOSTILE, ROOT, exported, recordGame, report, shown} from './support.js';
+import {HOSTILE, ROOT, exported, recordGame, recordTrace, report, shown} from './support.js';
 
 const game = recordGame();
 const browser = await launch();
@@ -14,7 +14,7 @@ async function sandwich(file) {
   await (await page.waitForSelector('input[type=file]')).uploadFile(file);
   await page.waitForFunction(() => /Sandwich|went wrong/.test(document.body.innerText));
   await page.keyboard.press('3');
-  await page.waitForFunction(() => document.querySelectorAll('tr').length > 10);
+  await page.waitForFunction(() => document.querySelectorAll('tr').length > 4);
   const rows = await page.$$eval('tbody tr, table > tr', (all) =>
     all.map((row) => [...row.children].map((cell) => cell.textContent)),
   );
@@ -46,5 +46,13 @@ for (const name of ['game.speedscope.json', 'game.trace.json', 'game.folded']) {
       assertShows(total, each.total, each.name);
       assertShows(self, each.self, each.name);
     }
+  });
+}
+
+for (const name of ['trace.speedscope.json', 'trace.folded']) {
+  test(`${name} has a trace's times`, async () => {
+    const trace = recordTrace();
+    const rows = await sandwich(exported(trace, name));
+    for (const each of report(trace).functions) assertShows(rows.get(each.name)[0], each.total, each.name);
   });
 }

@@ -39,6 +39,19 @@ export function recordProcesses() {
   return file;
 }
 
+// Every call of a script, by the wall clock.
+export function recordTrace() {
+  const file = scratch('trace.strobo');
+  strobo('record', '-o', file, '--mode', 'trace', '--', path.join(BUILD, 'examples/tiny_vm'), '20');
+  return file;
+}
+
+export function recordAllocations() {
+  const file = scratch('allocations.strobo');
+  strobo('record', '-o', file, '--features', 'allocations', '--', 'bash', '-c', 'printf -v text %20000000s');
+  return file;
+}
+
 // Three of its four stacks are cut, and it dropped seven samples.
 export function lossyRecording() {
   run(path.join(BUILD, 'tests/viewers/lossy_recording'), [scratch('lossy.strobo')]);

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import {after, test} from 'node:test';
 import {launch, open} from './browser.js';
-import {HOSTILE, exported, recordGame, report, scratch, shown} from './support.js';
+import {HOSTILE, exported, recordGame, recordTrace, report, scratch, shown} from './support.js';
 
 const browser = await launch();
 after(() => browser.close());
@@ -39,4 +39,9 @@ test("each box is as wide as its share of the report's tree, and its text fits",
 test('characters that XML forbids do not break it', async () => {
   fs.writeFileSync(scratch('odd.folded'), 'a\uffff&lt;]]>\x01 3\n');
   assert.equal((await boxesOf(exported(scratch('odd.folded'), 'odd.svg'))).at(-1).title, ']]>\\x01 (3, 100.0%)');
+});
+
+test('a trace is drawn by its calls', async () => {
+  const boxes = await boxesOf(exported(recordTrace(), 'trace.svg', '--metric', 'calls'));
+  assert.match(boxes.find(({title}) => title.startsWith('cubes')).title, /^cubes \(40\b/);
 });

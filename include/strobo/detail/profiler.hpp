@@ -34,7 +34,13 @@ inline std::vector<std::string> split(std::string_view text) {
 
 }  // namespace detail
 
-enum class Mode { kWall = STROBO_MODE_WALL, kCpu = STROBO_MODE_CPU, kStates = STROBO_MODE_STATES };
+enum class Mode {
+  kWall = STROBO_MODE_WALL,
+  kCpu = STROBO_MODE_CPU,
+  kStates = STROBO_MODE_STATES,
+  kTrace = STROBO_MODE_TRACE
+};
+enum class TraceClock { kWall = STROBO_CLOCK_WALL, kThreadCpu = STROBO_CLOCK_THREAD_CPU, kDual = STROBO_CLOCK_DUAL };
 enum class Phase { kStopped = STROBO_STOPPED, kRunning = STROBO_RUNNING, kPaused = STROBO_PAUSED };
 
 struct ProfilerOptions {
@@ -45,6 +51,11 @@ struct ProfilerOptions {
   uint64_t ring_bytes = 16 << 20;
   std::string ring_file{};
   Duration save_gap = std::chrono::seconds(10);
+};
+
+struct TraceOptions {
+  TraceClock clock = TraceClock::kWall;
+  intptr_t stream = -1;
 };
 
 struct ProfilerInfo {
@@ -100,6 +111,10 @@ class Profiler {
   const Status& status() const { return status_; }
 
   Status start() { return call(strobo_profiler_start); }
+  Status start_trace(const TraceOptions& options = {}) {
+    const strobo_trace_options raw = {sizeof raw, static_cast<strobo_clock>(options.clock), options.stream};
+    return call(strobo_profiler_start_trace, &raw);
+  }
   Status stop() { return call(strobo_profiler_stop); }
   Status pause() { return call(strobo_profiler_pause); }
   Status resume() { return call(strobo_profiler_resume); }

@@ -10,8 +10,10 @@
 #include "agent/linux/libc.h"
 #include "agent/linux/spare_stack.h"
 #include "agent/linux/threads.h"
+#include "library/hooks.h"
 #include "platform/clock.h"
 #include "platform/helper_thread.h"
+#include "platform/known_runtimes.h"
 #include "platform/session_memory.h"
 #include "platform/text_buffer.h"
 
@@ -60,7 +62,9 @@ __attribute__((constructor)) void start(int /*count*/, char** arguments, char** 
     const SignalMask mask = platform::change_signal_mask(SIG_SETMASK, ~SignalMask{0});
     take_over_actions();
     own_pid.store(platform::process_id());
+    platform::recognise_runtimes(arguments, environment);
     recorder::start(keep_command(arguments));
+    library::install_hooks(recorder::kSessionSink);
     platform::change_signal_mask(SIG_SETMASK, begin_only_thread(mask, began));
   }
   errno = error;

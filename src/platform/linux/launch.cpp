@@ -151,7 +151,8 @@ void Launch::State::become_command(const std::vector<std::string>& arguments, in
   _exit(write(error_pipe, &error, sizeof error) > 0 ? 1 : 2);
 }
 
-void Launch::start(const std::vector<std::string>& arguments, const std::string& session_address) {
+void Launch::start(const std::vector<std::string>& arguments, const std::string& session_address,
+                   const std::vector<Variable>& variables) {
   const std::string cannot_run = "cannot run " + arguments[0];
   const std::string preload = preload_with(state_->loadable_agent_path());
   const bool has_asan = loads_asan(find_command(arguments[0]));
@@ -164,6 +165,7 @@ void Launch::start(const std::vector<std::string>& arguments, const std::string&
     if (state_->pid == 0) {
       set_variable(kPreloadVariable, preload);
       set_variable(kSessionVariable, session_address);
+      for (const auto& [name, value] : variables) set_variable(name, value);
       if (has_asan) set_variable("ASAN_OPTIONS", "verify_asan_link_order=0:" + variable("ASAN_OPTIONS"));
       state_->become_command(arguments, error_pipe.get());
     }
@@ -255,6 +257,19 @@ bool process_is_alive(uint32_t pid) {
     if (line.starts_with("Threads:")) return !is_zombie || line != "Threads:\t1";
   }
   return false;
+}
+
+std::string mapped_file(uint32_t pid, const std::string& name) {
+  std::ifstream maps("/proc/" + std::to_string(pid) + "/maps");
+  for (std::string line; std::getline(maps, line);) {
+    if (line.ends_with('/' + name)) return line.substr(line.find('/'));
+  }
+  return "";
+}
+
+std::string working_folder(uint32_t pid) {
+  std::error_code gone;
+  return fs::read_symlink("/proc/" + std::to_string(pid) + "/cwd", gone);
 }
 
 std::optional<TerminalSize> status_terminal() {

@@ -2,6 +2,7 @@
 #include "platform/memory.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/uio.h>
 #include <algorithm>
 #include <atomic>
@@ -59,6 +60,12 @@ void reset_pages(void* start, size_t size) {
 void discard_pages(uint64_t start, uint64_t end) {
   start = round_up(start, kPageSize);
   if (end >= start + kPageSize) sys(SYS_madvise, start, (end - start) / kPageSize * kPageSize, MADV_DONTNEED);
+}
+
+PageFaults page_faults() {
+  rusage usage{};
+  sys(SYS_getrusage, RUSAGE_SELF, &usage);
+  return {static_cast<uint64_t>(usage.ru_minflt), static_cast<uint64_t>(usage.ru_majflt)};
 }
 
 size_t read_memory(uint64_t address, void* out, size_t size) {

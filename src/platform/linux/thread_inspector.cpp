@@ -13,6 +13,7 @@
 #include "platform/linux/syscall.h"
 #include "platform/linux/syscall_names.h"
 #include "platform/linux/task_clock.h"
+#include "platform/memory.h"
 #include "platform/text_buffer.h"
 
 namespace strobo::platform {
@@ -141,6 +142,12 @@ std::optional<bool> ThreadInspector::accepts_interrupts(ThreadId thread) {
   if (blocked.empty()) return std::nullopt;
   if ((leading_number(blocked, 16) & signal_bit(sampling_signal())) != 0) return false;
   return was_masked || waits_under_own_mask(observe(thread)) ? std::nullopt : std::optional(true);
+}
+
+uint64_t ThreadInspector::resident_bytes() {
+  std::string_view text = read(own_thread_id(), "statm");
+  take_until(text, ' ');
+  return leading_number(text) * kPageSize;
 }
 
 size_t ThreadInspector::count() const {

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <climits>
 
+#include "platform/linux/signals.h"
 #include "platform/linux/syscall.h"
 
 extern "C" void strobo_call_on_stack(void* argument, void (*function)(void*), uint64_t top);
@@ -51,6 +52,16 @@ uint64_t own_voluntary_switches() {
 
 void call_on_stack(StackBounds stack, void (*function)(void*), void* argument) {
   strobo_call_on_stack(argument, function, stack.high);
+}
+
+// The interrupt stack is free while signals are blocked, also in a vforked child, whose parent's thread is waiting.
+void call_with_room(StackBounds own, StackBounds spare, void (*function)(void*), void* argument) {
+  constexpr uint64_t kPlenty = 16 << 10;
+  const auto here = reinterpret_cast<uint64_t>(__builtin_frame_address(0));
+  const bool has_room = own.contains(here) && own.contains(here - kPlenty);
+  if (has_room || spare.low == 0 || spare.contains(here)) return function(argument);
+  const BlockAllSignals blocked;
+  call_on_stack(spare, function, argument);
 }
 
 void wait_while(const std::atomic<uint32_t>& word, uint32_t value, int64_t deadline) {

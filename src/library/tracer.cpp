@@ -1,0 +1,251 @@
+// A native call that ends by `longjmp`, or by an exception in code from Clang, reports no exit. The stack pointer and
+// the return address of the next event show that it is over.
+#include "library/tracer.h"
+
+#include "library/backtrace.h"
+#include "library/markers.h"
+#include "library/process.h"
+#include "platform/redirection.h"
+#include "recorder/instance.h"
+#include "recorder/process_space.h"
+
+namespace strobo::library {
+namespace {
+
+using format::Calls;
+using recorder::Annotations;
+using recorder::core;
+using recorder::ThreadTrace;
+using recorder::tracing;
+using Call = ThreadTrace::Call;
+
+constinit thread_local strobo_scope_stack* own_scopes __attribute__((tls_model("initial-exec"))) = nullptr;
+
+class Tracer {
+ public:
+  explicit Tracer(Annotations& annotations)
+      : annotations_(annotations), trace_(annotations.trace), own_(trace_.own), life_(annotations.thread->life) {}
+
+  template <typename Work>
+  void run(uint32_t run, Work work) {
+    const recorder::SinkMask sink = recorder::sink_bit(tracing.sink.load(std::memory_order_relaxed));
+    if ((life_.sinks.load(std::memory_order_relaxed) & sink) == 0) run = 0;
+    if (own_.is_busy) return count_dropped();
+    own_.is_busy = true;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (own_.run != run) begin(run);
+    if (run != 0) work(*this);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    own_.is_busy = false;
+  }
+
+  void enter_script(Calls::Event kind, strobo_function function, uint64_t key) {
+    push(kind, {.frame = format::ScriptFrame{function}.packed(), .sp = own_.depth != 0 ? top().sp : 0, .key = key});
+  }
+
+  void exit_script(uint64_t key) {
+    for (uint32_t depth = own_.depth; depth-- > 0;) {
+      if (!own_.calls[depth].is_native && own_.calls[depth].key == key) return pop_to(depth);
+    }
+  }
+
+  void enter_native(const Call& call) {
+    pop_below(call.sp);
+    if (own_.depth == 0 || !is_called_from(top(), call)) find_caller(call);
+    note_module(call.frame);
+    push(Calls::kEnter, call);
+  }
+
+  // If the report is the function's last jump, `sp` is its caller's.
+  void exit_native(uint64_t function, uint64_t sp, bool is_last_jump) {
+    if (own_.depth == 0) walk(sp, 0);
+    pop_below(sp);
+    const bool is_on_stack = life_.stack.contains(sp);
+    if (own_.depth == 0 || (is_on_stack && (is_last_jump || (own_.depth == ThreadTrace::kDeepest && sp < top().sp))))
+      return;
+    for (uint32_t depth = own_.depth; depth-- > 0;) {
+      const Call& open = own_.calls[depth];
+      if (is_on_stack ? open.sp != top().sp : life_.stack.contains(open.sp)) return;
+      if (open.frame == function) return pop_to(depth);
+    }
+  }
+
+  void pop_to(uint32_t depth) {
+    for (; own_.depth > depth; --own_.depth) add(Calls::kExit, 0);
+  }
+
+ private:
+  const Call& top() const { return own_.calls[own_.depth - 1]; }
+
+  __attribute__((noinline)) void begin(uint32_t run) {
+    trace_.empty(core->output);
+    own_.run = run;
+    own_.depth = 0;
+    own_.modules = {};
+    own_.has_cpu_clock = tracing.clock.load() != format::TraceClock::kWall;
+    if (run != 0 && tracing.measured_run.exchange(run) != run) measure(run);
+    trace_.begin(run, life_.key);
+  }
+
+  // The best of a few rounds, each of which fills and encodes one batch.
+  void measure(uint32_t run) {
+    int64_t least = platform::kNever;
+    for (int round = 0; round < 4; ++round) {
+      trace_.begin(run, 0);
+      const int64_t began = platform::now();
+      for (uint64_t key = 0; key < ThreadTrace::kMostEvents / 2; ++key) {
+        enter_script(Calls::kEnter, 0, key);
+        exit_script(key);
+      }
+      trace_.empty(core->output);
+      least = std::min(least, platform::now() - began);
+    }
+    core->output.write(
+        recorder::sink_bit(tracing.sink.load()),
+        format::TraceState{static_cast<uint64_t>(platform::now()), least * 1000 / ThreadTrace::kMostEvents});
+  }
+
+  void add(Calls::Event kind, uint64_t frame) {
+    if (trace_.is_full()) {
+      trace_.empty(core->output);
+      own_.modules = {};
+    }
+    const int64_t cpu = own_.has_cpu_clock ? platform::own_cpu_time() : 0;
+    trace_.add(kind, frame, annotations_.clock.now(), cpu);
+  }
+
+  void push(Calls::Event kind, const Call& call) {
+    if (own_.depth == ThreadTrace::kDeepest) return count_dropped();
+    own_.calls[own_.depth++] = call;
+    add(kind, call.frame);
+  }
+
+  static void count_dropped() {
+    core->output.count(recorder::sink_bit(tracing.sink.load()), &recorder::Sink::dropped_calls);
+  }
+
+  // Calls that are deeper than `sp`, or on a stack that the thread has left, are over.
+  void pop_below(uint64_t sp) {
+    while (own_.depth != 0 && (top().sp < sp || top().sp > life_.stack.high) && top().sp != 0 &&
+           life_.stack.contains(sp)) {
+      pop_to(own_.depth - 1);
+    }
+  }
+
+  bool is_called_from(const Call& caller, const Call& call) const {
+    return caller.sp > call.sp && life_.stack.contains(call.sp) && unwind::load_word(caller.sp - 8) == call.key;
+  }
+
+  // The call is inlined, or comes through code that reports nothing, or some that seem open are over.
+  __attribute__((noinline)) void find_caller(const Call& call) {
+    constexpr uint32_t kMostOver = 8;
+    for (uint32_t depth = own_.depth; depth-- > 0 && own_.depth - depth <= kMostOver;) {
+      const Call& open = own_.calls[depth];
+      if (!open.is_native) return;
+      if (open.sp == call.sp && (open.key != call.key || open.reported_at == call.reported_at)) pop_to(depth);
+      if (is_called_from(open, call)) return pop_to(own_.depth != 0 && top().sp == call.sp ? own_.depth : depth + 1);
+    }
+    if (own_.depth == 0 || (top().was_walked && top().sp != call.sp)) walk(call.sp, call.frame);
+  }
+
+  // Makes the open calls those of the stack from `sp` up, without the function `entering`.
+  __attribute__((noinline)) void walk(uint64_t sp, uint64_t entering) {
+    const Marking marking(*own_scopes);
+    if (!marking) return;
+    const unwind::Registers registers = own_registers();
+    call_with_room(annotations_, [&] {
+      recorder::ProcessSpace space(core->modules, core->output);
+      const std::span<const uint64_t> frames = own_walk(annotations_, {sp, &registers}, space).frames;
+      unwind::Walker& walker = *annotations_.walker;
+      uint32_t depth = 0;
+      for (size_t i = 0; i < std::min(frames.size(), ThreadTrace::kDeepest - 1); ++i) {
+        const Call call{.frame = walker.function_start(frames[i]),
+                        .sp = walker.sp_at(i),
+                        .key = i != 0 ? frames[i - 1] + 1 : 0,
+                        .is_native = true,
+                        .was_walked = true};
+        if (i + 1 == frames.size() && call.frame == entering) break;
+        if (depth == own_.depth || own_.calls[depth].frame != call.frame) {
+          pop_to(depth);
+          push(Calls::kResume, call);
+        }
+        own_.calls[depth++] = call;
+      }
+      pop_to(depth);
+    });
+  }
+
+  void note_module(uint64_t address) {
+    for (const unwind::Range& known : own_.modules) {
+      if (known.contains(address)) return;
+    }
+    record_module(address);
+  }
+
+  __attribute__((noinline)) void record_module(uint64_t address) {
+    unwind::ModuleTables module;
+    if (recorder::ProcessSpace(core->modules, core->output).find_module(address, module)) {
+      own_.modules[own_.next_module++ % own_.modules.size()] = module.code;
+    }
+  }
+
+  Annotations& annotations_;
+  ThreadTrace& trace_;
+  ThreadTrace::Own& own_;
+  const recorder::ThreadLife& life_;
+};
+
+template <typename Work>
+__attribute__((always_inline)) inline void trace(Work work) {
+  const uint32_t run = tracing.run.load(std::memory_order_acquire);
+  if (run != 0 && (own_scopes != nullptr || find_own_scopes(&own_scopes) != nullptr)) {
+    Tracer(Annotations::of(*own_scopes)).run(run, work);
+  }
+}
+
+// Each is written once, before its hook can be called.
+void (*next_entry_hook)(void*, void*) = nullptr;
+void (*next_exit_hook)(void*, void*) = nullptr;
+
+uint64_t number(const void* address) { return reinterpret_cast<uint64_t>(address); }
+
+__attribute__((flatten)) void entry_hook(void* function, void* returns_to) {
+  const Call call{number(function), number(__builtin_dwarf_cfa()), number(returns_to),
+                  number(__builtin_return_address(0)), true};
+  trace([&](Tracer& tracer) { tracer.enter_native(call); });
+  next_entry_hook(function, returns_to);
+}
+
+__attribute__((flatten)) void exit_hook(void* function, void* returns_to) {
+  const uint64_t sp = number(__builtin_dwarf_cfa());
+  const bool is_last_jump = __builtin_return_address(0) == returns_to;
+  trace([&](Tracer& tracer) { tracer.exit_native(number(function), sp, is_last_jump); });
+  next_exit_hook(function, returns_to);
+}
+
+}  // namespace
+
+bool hook_instrumented_functions() {
+  const auto redirections = std::to_array<platform::Redirection>(
+      {{"__cyg_profile_func_enter", reinterpret_cast<void*>(entry_hook), reinterpret_cast<void**>(&next_entry_hook)},
+       {"__cyg_profile_func_exit", reinterpret_cast<void*>(exit_hook), reinterpret_cast<void**>(&next_exit_hook)}});
+  return platform::redirect(redirections).is_called;
+}
+
+void suspend_traced_calls() {
+  trace([](Tracer& tracer) { tracer.pop_to(0); });
+}
+
+void enter_traced_call(strobo_function function, uintptr_t call) {
+  trace([&](Tracer& tracer) { tracer.enter_script(Calls::kEnter, function, call); });
+}
+
+void resume_traced_call(strobo_function function, uintptr_t call) {
+  trace([&](Tracer& tracer) { tracer.enter_script(Calls::kResume, function, call); });
+}
+
+void exit_traced_call(uintptr_t call) {
+  trace([&](Tracer& tracer) { tracer.exit_script(call); });
+}
+
+}  // namespace strobo::library

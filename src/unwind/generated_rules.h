@@ -1,0 +1,21 @@
+// Rules for code that was made at run time, from what its runtime has said or is known to do. SIGNAL-SAFE.
+#pragma once
+
+#include <cstdint>
+
+#include "unwind/module_reader.h"
+#include "unwind/rule.h"
+#include "unwind/x86_tracer.h"
+
+namespace strobo::unwind {
+
+constexpr Rule kFramePointerRule{.cfa_offset = 16, .fp_offset = -16, .kind = Rule::kFromFp};
+
+// For an interrupted address in code that keeps a frame pointer, but may not have set it yet or have restored it.
+Rule rule_near_frame_pointer(ModuleReader& code, x86::Tracer& tracer, uint64_t pc);
+
+// For code whose method is kFrameSize.
+Rule rule_from_frame_size(ModuleReader& code, x86::Tracer& tracer, const ReportedCode& reported, uint64_t pc,
+                          AddressKind kind);
+
+}  // namespace strobo::unwind
