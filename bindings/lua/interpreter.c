@@ -99,16 +99,28 @@ static uintptr_t end_of_own_stack(void) {
 
 /* ---- The state's life ---- */
 
-static void* allocate(void* context, void* old, size_t old_size, size_t size) {
-  interpreter* self = context;
-  const bool reports = !self->is_closed && strobo_feature_is_active(STROBO_FEATURE_ALLOCATIONS);
+__attribute__((noinline)) static void* allocate_and_watch(interpreter* self, void* old, size_t old_size, size_t size) {
+  if (self->is_closed) return self->allocate(self->allocator, old, old_size, size);
+  const bool reports = strobo_feature_is_active(STROBO_FEATURE_ALLOCATIONS);
   if (reports && old != NULL) strobo_heap_freed(old);
   if (old == self->loading) self->loading = NULL;
   void* block = self->allocate(self->allocator, old, old_size, size);
-  if (block == NULL || self->is_closed) return block;
+  if (block == NULL) return NULL;
   if (old == NULL && old_size != 0) note_new_object(self, block, old_size);
   if (reports) strobo_heap_allocated(block, size);
   return block;
+}
+
+/* For a new object, `old_size` is its type. Only one that is loaded needs more than passing on. */
+static void* allocate(void* context, void* old, size_t old_size, size_t size) {
+  interpreter* self = context;
+  if (__builtin_expect(
+          self->loading != NULL || old_size == TYPE_PROTOTYPE || strobo_feature_is_active(STROBO_FEATURE_ALLOCATIONS),
+          0)) {
+    return allocate_and_watch(self, old, old_size, size);
+  }
+  if (old == NULL && old_size != 0) self->last_types = self->last_types << 8 | old_size;
+  return self->allocate(self->allocator, old, old_size, size);
 }
 
 static int close_interpreter(lua_State* state) {

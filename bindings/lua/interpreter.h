@@ -30,7 +30,7 @@ typedef struct interpreter {
 
   /* For Lua's thread alone. */
   bool is_closed;
-  size_t last_types[2]; /* Of the latest new objects. */
+  size_t last_types; /* Of the latest new objects, a byte each. */
   prototype* loading;
   unsigned followed_trace;
   const call** open; /* The calls that the trace has open, outermost first. */

@@ -1,4 +1,4 @@
-/* `require "strobo"`. docs/lua.md is its manual. */
+/* `require "strobo"`. docs/scripts.md is its manual. */
 #include <lauxlib.h>
 
 #include "calls.h"

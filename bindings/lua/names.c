@@ -101,9 +101,8 @@ static bool is_alive(const interpreter* self, const object* candidate) {
 /* Loading a chunk begins with a closure, for text also a table, and then the prototype. It ends with an upvalue, which
  * at any other time follows its closure directly. */
 void note_new_object(interpreter* self, void* block, size_t type) {
-  const size_t last = self->last_types[0], before = self->last_types[1];
-  self->last_types[1] = last;
-  self->last_types[0] = type;
+  const size_t last = self->last_types & 255, before = self->last_types >> 8 & 255;
+  self->last_types = self->last_types << 8 | type;
   if (type == TYPE_PROTOTYPE) {
     ((prototype*)block)->function = 0;
     if (last == TYPE_CLOSURE || (last == TYPE_TABLE && before == TYPE_CLOSURE)) self->loading = block;

@@ -8,12 +8,19 @@
 #include "platform/memory.h"
 #include "recorder/instance.h"
 #include "recorder/recorder.h"
+#include "recorder/sinks.h"
 
 namespace strobo::library {
 
 recorder::Annotations* annotations_in_hook() {
   if (recorder::core->pid != platform::process_id()) return nullptr;  // A child of `vfork`.
   recorder::Thread* thread = recorder::core->threads.find(platform::own_thread_id());
+  static constinit thread_local bool has_asked __attribute__((tls_model("initial-exec"))) = false;
+  if (thread == nullptr && !recorder::core->has_agent() && !std::exchange(has_asked, true)) {
+    const platform::Undisturbed undisturbed;
+    recorder::find_threads();
+    thread = recorder::core->threads.find(platform::own_thread_id());
+  }
   return thread != nullptr ? recorder::annotations_of(*thread) : nullptr;
 }
 

@@ -35,8 +35,8 @@ void call_with_room(const recorder::Annotations& annotations, Work work) {
       [](void* self) { (*static_cast<Work*>(self))(); }, &work);
 }
 
-// Calls work(annotations, site) if the calling thread is recorded. It registers no thread: the C library calls `malloc`
-// under locks that this would take.
+// Calls work(annotations, site) if the calling thread is recorded. A new one waits for the helper to find it: the C
+// library calls `malloc` under locks that registering it here would take.
 recorder::Annotations* annotations_in_hook();
 template <typename Work>
 void call_from_hook(uintptr_t caller, Work work) {

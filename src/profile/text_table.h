@@ -15,7 +15,7 @@ namespace strobo::profile {
 class TextTable {
  public:
   TextTable() { intern({}); }
-  TextTable(TextTable&&) = default;
+  TextTable(TextTable&&) noexcept = default;
   TextTable& operator=(TextTable&&) = default;
 
   uint32_t intern(std::string_view text) {

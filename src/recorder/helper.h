@@ -43,6 +43,7 @@ class Helper {
   void set_live(size_t index, bool live);
   void close_sink(size_t index);
   void flush();
+  void find_threads() { scout_.search_thoroughly(); }
 
  private:
   struct Errand {

@@ -35,6 +35,12 @@ void await_idle_helper() {
   helper->await_end_if_idle();
 }
 
+void find_threads() {
+  if (!core->helper_lock.lock_before(platform::now() + 100 * platform::kMillisecond)) return;
+  if (core->has_helper.load()) helper->run_errand(false, [] { helper->find_threads(); });
+  core->helper_lock.unlock();
+}
+
 void flush_sinks() {
   const platform::Lock lock(core->helper_lock);
   if (core->has_helper.load()) helper->run_errand(false, [] { helper->flush(); });

@@ -23,4 +23,7 @@ void await_idle_helper();
 // Has the helper write what it knows to every sink.
 void flush_sinks();
 
+// Has it look for threads that have not announced themselves. It gives up if the helper stays busy for another caller.
+void find_threads();
+
 }  // namespace strobo::recorder

@@ -26,6 +26,7 @@ HELPER_THREAD = (
     "_ZN6strobo8recorder10set_pausedEmb",
     "_ZN6strobo8recorder10close_sinkEm",
     "_ZN6strobo8recorder11flush_sinksEv",
+    "_ZN6strobo8recorder12find_threadsEv",
 )
 SAVE_REQUEST = "_ZN6strobo7library8Profiler12request_saveENS0_5ErrorEPK19strobo_save_request"
 

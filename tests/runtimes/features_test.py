@@ -65,7 +65,7 @@ class Files(FeatureTest):
         self.assertFalse([marker for marker in markers if "use_pipe" in marker["stack"]])
         own = [marker for marker in markers if "use_file" in marker["stack"]]
         self.assertTrue(all(marker["duration_ns"] > 0 for marker in own))
-        return [(marker["name"], *(field["value"] for field in marker["fields"])) for marker in own]
+        return [(marker["name"], *marker["fields"].values()) for marker in own]
 
     def expected(self, name: str) -> list[tuple[Any, ...]]:
         path, absent = (str(self.folder.resolve() / each) for each in (name, "absent"))
