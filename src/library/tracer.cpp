@@ -176,9 +176,10 @@ class Tracer {
   }
 
   void note_module(uint64_t address) {
-    for (const unwind::Range& known : own_.modules) {
-      if (known.contains(address)) return;
+    for (own_.last_module = 0; own_.last_module < own_.modules.size(); ++own_.last_module) {
+      if (own_.modules[own_.last_module].contains(address)) return;
     }
+    own_.last_module = 0;
     record_module(address);
   }
 
@@ -209,18 +210,65 @@ void (*next_exit_hook)(void*, void*) = nullptr;
 
 uint64_t number(const void* address) { return reinterpret_cast<uint64_t>(address); }
 
-__attribute__((flatten)) void entry_hook(void* function, void* returns_to) {
-  const Call call{number(function), number(__builtin_dwarf_cfa()), number(returns_to),
-                  number(__builtin_return_address(0)), true};
-  trace([&](Tracer& tracer) { tracer.enter_native(call); });
+__attribute__((noinline)) void enter_anyhow(void* function, void* returns_to, uint64_t sp, uint64_t reported_at) {
+  trace([&](Tracer& tracer) { tracer.enter_native({number(function), sp, number(returns_to), reported_at, true}); });
   next_entry_hook(function, returns_to);
 }
 
-__attribute__((flatten)) void exit_hook(void* function, void* returns_to) {
-  const uint64_t sp = number(__builtin_dwarf_cfa());
-  const bool is_last_jump = __builtin_return_address(0) == returns_to;
+__attribute__((noinline)) void exit_anyhow(void* function, void* returns_to, uint64_t sp, bool is_last_jump) {
   trace([&](Tracer& tracer) { tracer.exit_native(number(function), sp, is_last_jump); });
   next_exit_hook(function, returns_to);
+}
+
+// Does what Tracer would, in the usual case alone and with no call. False if it has done nothing. `change` gets the
+// thread's state, its stack and its top call, and returns whether it has made the change.
+template <typename Change>
+__attribute__((always_inline)) inline bool trace_quickly(Calls::Event kind, Change change) {
+  if (own_scopes == nullptr) return false;
+  Annotations& annotations = Annotations::of(*own_scopes);
+  ThreadTrace::Own& own = annotations.trace.own;
+  if (own.is_busy) return false;
+  own.is_busy = true;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  const recorder::ThreadLife& life = annotations.thread->life;
+  const recorder::SinkMask sink = recorder::sink_bit(tracing.sink.load(std::memory_order_relaxed));
+  bool is_done = false;
+  if (own.run == tracing.run.load(std::memory_order_acquire) && !own.has_cpu_clock &&
+      own.depth - 1 < ThreadTrace::kDeepest - 1 && (life.sinks.load(std::memory_order_relaxed) & sink) != 0 &&
+      !annotations.trace.is_full()) [[likely]] {
+    const int64_t now = annotations.clock.now_if_quick();
+    is_done = now != 0 && change(own, life.stack, own.calls[own.depth - 1]);
+    if (is_done) annotations.trace.add(kind, own.calls[own.depth - 1].frame, now, 0);
+  }
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  own.is_busy = false;
+  return is_done;
+}
+
+void entry_hook(void* function, void* returns_to) {
+  const uint64_t sp = number(__builtin_dwarf_cfa()), reported_at = number(__builtin_return_address(0));
+  const auto push = [&](ThreadTrace::Own& own, platform::StackBounds stack, const Call& top) {
+    const bool is_usual = sp >= stack.low && top.sp > sp && top.sp <= stack.high &&
+                          unwind::load_word(top.sp - 8) == number(returns_to) &&
+                          own.modules[own.last_module].contains(number(function));
+    if (is_usual) own.calls[own.depth++] = {number(function), sp, number(returns_to), reported_at, true};
+    return is_usual;
+  };
+  if (trace_quickly(Calls::kEnter, push)) return next_entry_hook(function, returns_to);
+  enter_anyhow(function, returns_to, sp, reported_at);
+}
+
+void exit_hook(void* function, void* returns_to) {
+  const uint64_t sp = number(__builtin_dwarf_cfa());
+  const bool is_last_jump = __builtin_return_address(0) == returns_to;
+  const auto pop = [&](ThreadTrace::Own& own, platform::StackBounds stack, const Call& top) {
+    const bool is_usual = own.depth > 1 && top.frame == number(function) && stack.contains(sp) &&
+                          (is_last_jump ? top.sp < sp && (&top)[-1].sp == sp : top.sp == sp);
+    own.depth -= is_usual ? 1 : 0;
+    return is_usual;
+  };
+  if (trace_quickly(Calls::kExit, pop)) return next_exit_hook(function, returns_to);
+  exit_anyhow(function, returns_to, sp, is_last_jump);
 }
 
 }  // namespace

@@ -19,9 +19,15 @@ class QuickClock {
 
   // It never goes back.
   int64_t now() {
+    const int64_t quick = now_if_quick();
+    return quick != 0 ? quick : last_ = std::max(last_, read());
+  }
+
+  // 0 if it is time for a true reading.
+  int64_t now_if_quick() {
     const uint64_t since = span_ != 0 ? platform::cycles() - base_.cycles : 0;
-    return last_ =
-               std::max(last_, since < span_ ? base_.ns + static_cast<int64_t>(since * rate_ >> kRateBits) : read());
+    if (since >= span_) return 0;
+    return last_ = std::max(last_, base_.ns + static_cast<int64_t>(since * rate_ >> kRateBits));
   }
 
  private:

@@ -21,25 +21,37 @@ class ThreadTrace::Batch {
         has_cpu_(tracing.clock.load() != format::TraceClock::kWall),
         start_(trace.time_),
         out_(trace.bytes_.data()) {
-    for (const uint64_t frame : std::span(trace.open_).first(trace.depth_)) put_frame(frame);
+    for (const uint64_t frame : std::span(trace.open_).first(trace.depth_)) out_ = put_frame(out_, frame, last_frame_);
     events_ = out_;
   }
 
-  // Each takes at least a nanosecond, so that no call is lost between two others.
-  void add(const Event& event) {
-    const int64_t elapsed = std::max<int64_t>(event.time - trace_.time_, 1);
-    trace_.time_ += elapsed;
-    out_ = format::put_varint(out_, elapsed << Calls::kEventBits | event.kind);
-    if (has_cpu_) {
-      const int64_t cpu = std::max<int64_t>(event.cpu - trace_.cpu_, 0);
-      trace_.cpu_ += cpu;
-      out_ = format::put_varint(out_, cpu);
+  // Each takes at least a nanosecond, so that no call is lost between two others. The state is in local variables,
+  // since any byte that is written could be a member's.
+  void add(std::span<const Event> events) {
+    uint8_t* out = out_;
+    int64_t time = trace_.time_;
+    uint64_t last_frame = last_frame_;
+    uint64_t* open = trace_.open_.data() + trace_.depth_;
+    const bool has_cpu = has_cpu_;
+    for (const Event event : events) {
+      const int64_t elapsed = std::max<int64_t>(event.time - time, 1);
+      time += elapsed;
+      out = format::put_varint(out, elapsed << Calls::kEventBits | event.kind);
+      if (has_cpu) {
+        const int64_t cpu = std::max<int64_t>(event.cpu - trace_.cpu_, 0);
+        trace_.cpu_ += cpu;
+        out = format::put_varint(out, cpu);
+      }
+      if (event.kind == Calls::kExit) {
+        --open;
+      } else if (event.kind != Calls::kNothing) {
+        out = put_frame(out, *open++ = event.frame, last_frame);
+      }
     }
-    if (event.kind == Calls::kExit) {
-      --trace_.depth_;
-    } else if (event.kind != Calls::kNothing) {
-      put_frame(trace_.open_[trace_.depth_++] = event.frame);
-    }
+    out_ = out;
+    trace_.time_ = time;
+    last_frame_ = last_frame;
+    trace_.depth_ = open - trace_.open_.data();
   }
 
   // A trace with a hole would give wrong counts, so it ends at the first record that finds no room.
@@ -54,10 +66,13 @@ class ThreadTrace::Batch {
   }
 
  private:
-  void put_frame(uint64_t frame) {
-    if (format::frame_kind(frame) == format::FrameKind::kScript)
-      script_functions.record({&frame, 1}, output_, sink_, writer_);
-    out_ = format::put_varint(out_, format::zigzag(frame - std::exchange(last_frame_, frame)));
+  uint8_t* put_frame(uint8_t* out, uint64_t frame, uint64_t& last) {
+    if (format::frame_kind(frame) == format::FrameKind::kScript) record_function(frame);
+    return format::put_varint(out, format::zigzag(frame - std::exchange(last, frame)));
+  }
+
+  __attribute__((noinline)) void record_function(uint64_t frame) {
+    script_functions.record({&frame, 1}, output_, sink_, writer_);
   }
 
   ThreadTrace& trace_;
@@ -104,8 +119,8 @@ void ThreadTrace::write(const Output& output, const Event* last) {
     cpu_ = events_[0].cpu;
   }
   Batch batch(*this, output);
-  for (; written_ < size; ++written_) batch.add(events_[written_]);
-  if (last != nullptr && last->time > time_) batch.add(*last);
+  batch.add(std::span(events_).first(size).subspan(std::exchange(written_, size)));
+  if (last != nullptr && last->time > time_) batch.add({last, 1});
   batch.finish();
 }
 

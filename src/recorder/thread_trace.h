@@ -43,7 +43,7 @@ class ThreadTrace {
     uint32_t depth;
     bool is_busy;
     bool has_cpu_clock;
-    uint8_t next_module;
+    uint8_t next_module, last_module;
     std::array<unwind::Range, 8> modules;  // That have been recorded.
     std::array<Call, kDeepest> calls;
   } own;

@@ -1,6 +1,8 @@
 // SIGNAL-SAFE.
 #include "unwind/generated_rules.h"
 
+#include <array>
+
 #include "unwind/x86_function.h"
 
 namespace strobo::unwind {
@@ -17,6 +19,25 @@ Rule traced_rule(ModuleReader& code, x86::Tracer& tracer, uint64_t pc) {
 }
 
 }  // namespace
+
+bool may_begin_frame_later(ModuleReader& code, uint64_t pc) {
+  std::array<uint64_t, 16> starts{pc};
+  size_t count = 1;
+  for (size_t taken = 0; taken < count; ++taken) {
+    uint64_t address = starts[taken];
+    for (int i = 0; i < kLongestStub; ++i) {
+      const x86::Instruction next = x86::decode(code, address);
+      if (next.effect == Effect::kPushFp) {
+        if (x86::decode(code, address + next.size).effect == Effect::kFpFromSp) return true;
+        break;
+      }
+      if (next.effect == Effect::kBranch && count < starts.size()) starts[count++] = next.target(address);
+      if (next.effect != Effect::kNone && next.effect != Effect::kBranch) break;
+      address += next.size;
+    }
+  }
+  return false;
+}
 
 Rule rule_near_frame_pointer(ModuleReader& code, x86::Tracer& tracer, uint64_t pc) {
   Rule rule = kFramePointerRule;

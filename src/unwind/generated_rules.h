@@ -18,4 +18,8 @@ Rule rule_near_frame_pointer(ModuleReader& code, x86::Tracer& tracer, uint64_t p
 Rule rule_from_frame_size(ModuleReader& code, x86::Tracer& tracer, const ReportedCode& reported, uint64_t pc,
                           AddressKind kind);
 
+// Whether some branch from `pc` leads to the making of a frame, so that there is none yet. V8's built-in functions make
+// one only on their slow paths.
+bool may_begin_frame_later(ModuleReader& code, uint64_t pc);
+
 }  // namespace strobo::unwind

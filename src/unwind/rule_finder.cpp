@@ -197,7 +197,9 @@ Rule RuleFinder::rule_from_code(uint64_t pc, AddressKind kind) {
   if (x86::is_clone_return(code_, pc)) return {.cfa_offset = 8, .kind = Rule::kCloneReturn};
 
   if (space_->trusts_frame_pointers() && kind == AddressKind::kInterrupted) {
-    return rule_near_frame_pointer(code_, tracer_, pc);
+    const Rule rule = rule_near_frame_pointer(code_, tracer_, pc);
+    const bool is_builtin = module_.id != 0 && rule.kind == Rule::kFromFp && may_begin_frame_later(code_, pc);
+    return is_builtin ? with(rule, Rule::kMayBeStub) : rule;
   }
 
   x86::Tracer::Options options{

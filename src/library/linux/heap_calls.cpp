@@ -62,60 +62,90 @@ constexpr auto kCalls = std::to_array<HeapCall>({
 constinit std::array<void*, kCalls.size()> originals{};
 
 struct OwnCounts {
-  HeapCounts::Block* block = nullptr;
-  bool is_shared = false;
+  HeapCounts::Block* own_block = nullptr;
+  HeapCounts::Block* shared_block = nullptr;
   uint32_t events = 0;  // If it moves during a call, that has gone through another hook and been counted there.
 };
 constinit thread_local OwnCounts own __attribute__((tls_model("initial-exec")));
 
 bool is_on() { return hooks_serve(recorder::feature_bit(STROBO_FEATURE_ALLOCATIONS)); }
 
-void count(HeapCounts::Kind kind, uint64_t amount) {
-  if (own.block == nullptr) [[unlikely]] {
-    own.block = &recorder::heap_counts.claim(own.is_shared);
+__attribute__((noinline)) void count_slowly(HeapCounts::Kind kind, uint64_t bytes) {
+  bool is_shared = true;
+  HeapCounts::Block& block = own.shared_block != nullptr ? *own.shared_block : recorder::heap_counts.claim(is_shared);
+  (is_shared ? own.shared_block : own.own_block) = &block;
+  block.counts[kind].fetch_add(1, std::memory_order_relaxed);
+  block.counts[HeapCounts::kBytes].fetch_add(bytes, std::memory_order_relaxed);
+}
+
+template <HeapCounts::Kind kKind>
+void count(uint64_t bytes) {
+  HeapCounts::Block* block = own.own_block;
+  if (block == nullptr) [[unlikely]] {
+    return count_slowly(kKind, bytes);
   }
-  std::atomic<uint64_t>& total = own.block->counts[kind];
-  if (own.is_shared) [[unlikely]] {
-    total.fetch_add(amount, std::memory_order_relaxed);
-  } else {
+  const auto add = [](std::atomic<uint64_t>& total, uint64_t amount) {
     total.store(total.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
-  }
+  };
+  add(block->counts[kKind], 1);
+  if (kKind == HeapCounts::kAllocations) add(block->counts[HeapCounts::kBytes], bytes);
 }
 
 void note_allocated(const void* object, size_t size, uintptr_t caller) {
-  if (object == nullptr || !is_on()) return;
+  if (object == nullptr || !is_on()) [[unlikely]] {
+    return;
+  }
   ++own.events;
-  count(HeapCounts::kAllocations, 1);
-  count(HeapCounts::kBytes, size);
+  count<HeapCounts::kAllocations>(size);
   note_allocation(Heap::kNative, object, size, caller);
 }
 
 void note_freed() {
   ++own.events;
-  if (is_on()) count(HeapCounts::kFrees, 1);
+  if (is_on()) [[likely]] {
+    count<HeapCounts::kFrees>(0);
+  }
+}
+
+using Call = void* (*)(uintptr_t, uintptr_t, uintptr_t);
+
+// Apart, so that the usual release keeps nothing in registers for it.
+__attribute__((noinline)) void* release_watched(uintptr_t object, uintptr_t second, uintptr_t third, Call original) {
+  const std::optional<uint64_t> watched = stop_watching(heap_key(Heap::kNative, reinterpret_cast<void*>(object)));
+  const uint32_t events = own.events;
+  original(object, second, third);
+  if (watched) record_release(*watched);
+  if (object != 0 && own.events == events) note_freed();
+  return nullptr;
 }
 
 template <size_t kIndex>
 __attribute__((flatten)) void* hook(uintptr_t first, uintptr_t second, uintptr_t third) {
   constexpr Shape kShape = kCalls[kIndex].shape;
-  const auto original = reinterpret_cast<decltype(&hook<kIndex>)>(originals[kIndex]);
+  const auto original = reinterpret_cast<Call>(originals[kIndex]);
   const auto caller = reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa());
   const HeapKey key = heap_key(Heap::kNative, reinterpret_cast<void*>(first));
-  const std::optional<uint64_t> watched =
-      kShape == Shape::kFree || kShape == Shape::kResize ? stop_watching(key) : std::nullopt;
+  if (kShape == Shape::kFree && (first == 0 || watched_objects.may_have(key))) [[unlikely]] {
+    return release_watched(first, second, third, original);
+  }
+  // The others may be built on it, but it is built on none of them.
+  if constexpr (kCalls[kIndex].name == "free") {
+    note_freed();
+    return original(first, second, third);
+  }
+  const uint64_t watched = kShape == Shape::kResize ? stop_watching(key).value_or(0) : 0;
   const uint32_t events = own.events;
   void* result = original(first, second, third);
   const bool is_counted = own.events != events;
 
-  if constexpr (kShape == Shape::kFree || kShape == Shape::kResize) {
-    if (kShape == Shape::kResize && result == nullptr && second != 0) {
-      if (watched && !watched_objects.add(key, *watched)) record_release(*watched);
-      return result;
-    }
-    if (watched) record_release(*watched);
-    if (first != 0 && !is_counted) note_freed();
+  if (kShape == Shape::kResize && result == nullptr && second != 0) {
+    if (watched != 0 && !watched_objects.add(key, watched)) record_release(watched);
+    return result;
   }
-  if (kShape == Shape::kFree || is_counted) return result;
+  if (watched != 0) record_release(watched);
+  if ((kShape == Shape::kFree || (kShape == Shape::kResize && first != 0)) && !is_counted) note_freed();
+  if (kShape == Shape::kFree) return nullptr;
+  if (is_counted) return result;
   if constexpr (kShape == Shape::kThroughPointer) {
     if (static_cast<int>(reinterpret_cast<uintptr_t>(result)) == 0)
       note_allocated(*reinterpret_cast<void**>(first), third, caller);
