@@ -12,7 +12,7 @@ from tests.support.profilers import Command
 from tests.support.running import run
 
 SECONDS = 5
-ROUNDS = 15
+ROUNDS = 41
 LUA_WORKLOAD = "bench/workloads/trees.lua"
 
 

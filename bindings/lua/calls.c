@@ -29,7 +29,7 @@ void follow_stop(void* context, strobo_mode mode) {
 
 /* They end with `state`, also if C has resumed it in a way that cannot be followed. */
 static size_t threads_down_to(const interpreter* self, lua_State* state, thread* threads[MOST_NESTED_THREADS]) {
-  const size_t found = running_threads(NULL, self, threads);
+  const size_t found = running_threads(self, threads);
   size_t count = 0;
   while (count < found && count + 1 < MOST_NESTED_THREADS && threads[count] != (thread*)state) ++count;
   threads[count] = (thread*)state;
@@ -110,5 +110,5 @@ static void on_event(lua_State* state, lua_Debug* event) {
   if (!make_room(self, self->depth + 1)) return;
   self->open[self->depth++] = made;
   strobo_trace_enter(function_of(self, state, made), (uintptr_t)made);
-  if ((made->status & CALL_IS_C) != 0) hook(coroutine_of_call(NULL, (const thread*)state));
+  if ((made->status & CALL_IS_C) != 0) hook(coroutine_of_call((const thread*)state));
 }

@@ -37,12 +37,13 @@ static bool is_in_stack(const thread* owner, const value* place) {
   return place >= owner->stack && place < owner->stack_end;
 }
 
-thread* coroutine_of_call(const strobo_view* careful, const thread* caller) {
+/* `near` reads the caller's own call and stack, and `careful` what they point to. */
+static thread* find_coroutine(const strobo_view* near, const strobo_view* careful, const thread* caller) {
   call innermost;
   value slots[2]; /* The function and its first argument. A stack has spare slots at its end. */
   closure wrapper;
-  if (!fetch(careful, caller->call, &innermost, sizeof innermost) || (innermost.status & CALL_IS_C) == 0 ||
-      !is_in_stack(caller, innermost.function) || !fetch(careful, innermost.function, slots, sizeof slots))
+  if (!fetch(near, caller->call, &innermost, sizeof innermost) || (innermost.status & CALL_IS_C) == 0 ||
+      !is_in_stack(caller, innermost.function) || !fetch(near, innermost.function, slots, sizeof slots))
     return NULL;
   if (slots[0].tag == TAG_C_CLOSURE && fetch(careful, slots[0].pointer, &wrapper, sizeof wrapper) &&
       wrapper.first_upvalue.tag == TAG_THREAD) {
@@ -51,20 +52,27 @@ thread* coroutine_of_call(const strobo_view* careful, const thread* caller) {
   return innermost.function + 1 < caller->top && slots[1].tag == TAG_THREAD ? slots[1].pointer : NULL;
 }
 
-/* A coroutine that runs is protected further in than the thread that resumed it. */
-size_t running_threads(const strobo_view* careful, const interpreter* self, thread* threads[MOST_NESTED_THREADS]) {
+thread* coroutine_of_call(const thread* caller) { return find_coroutine(NULL, NULL, caller); }
+
+/* A coroutine that runs is protected further in than the thread that resumed it. `near` reads the main thread. */
+static size_t find_running(const strobo_view* near, const strobo_view* careful, const interpreter* self,
+                           thread* threads[MOST_NESTED_THREADS]) {
   thread outer, inner;
   size_t count = 0;
-  if (!fetch(careful, self->main, &outer, sizeof outer)) return 0;
+  if (!fetch(near, self->main, &outer, sizeof outer)) return 0;
   for (thread* next = self->main; next != NULL && count < MOST_NESTED_THREADS; outer = inner) {
     threads[count++] = next;
-    next = coroutine_of_call(careful, &outer);
+    next = find_coroutine(count == 1 ? near : careful, careful, &outer);
     if (next == NULL || !fetch(careful, next, &inner, sizeof inner) || inner.header.type != TYPE_THREAD ||
         inner.universe != outer.universe || inner.protection == NULL ||
         (outer.protection != NULL && inner.protection >= outer.protection))
       break;
   }
   return count;
+}
+
+size_t running_threads(const interpreter* self, thread* threads[MOST_NESTED_THREADS]) {
+  return find_running(NULL, NULL, self, threads);
 }
 
 typedef struct walk {
@@ -93,7 +101,7 @@ static void add_call(walk* at, const call* made, bool is_innermost, const void* 
   value function;
   closure held;
   prototype code;
-  if (!fetch(careful, made->function, &function, sizeof function)) return;
+  if (!fetch(at->careful, made->function, &function, sizeof function)) return;
   const bool is_closure = function.tag == TAG_LUA_FUNCTION || function.tag == TAG_C_CLOSURE;
   if (is_closure && !fetch(careful, function.pointer, &held, offsetof(closure, first_upvalue))) return;
   if (function.tag == TAG_C_FUNCTION || function.tag == TAG_C_CLOSURE) {
@@ -159,7 +167,7 @@ size_t walk_frames(void* context, const strobo_view* view, strobo_script_frame* 
   if (runs_here && view->on_own_thread) at.careful = NULL;
 
   thread* threads[MOST_NESTED_THREADS];
-  for (size_t count = running_threads(view, self, threads); count != 0 && at.count < capacity; --count) {
+  for (size_t count = find_running(at.careful, view, self, threads); count != 0 && at.count < capacity; --count) {
     if (add_thread(&at, threads[count - 1])) continue;
     frames[at.count < capacity ? at.count++ : at.count - 1] = (strobo_script_frame){0, 0, NULL};
     for (size_t i = 0; i < at.count; ++i) frames[i].anchor = (const void*)view->native[0].sp;
