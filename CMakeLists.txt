@@ -13,7 +13,7 @@ endif()
 
 include(cmake/Targets.cmake)
 
-foreach(folder format unwind platform recorder library agent profile symbols import export reading session cli)
+foreach(folder format unwind platform recorder library agent profile symbols import export reading session remote serve cli)
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(bindings/lua)

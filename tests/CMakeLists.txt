@@ -37,7 +37,7 @@ endfunction()
 add_custom_target(fuzzers)
 
 foreach(folder support format unwind platform recorder agent profile symbols import export reading session cli
-               library library/units viewers torture)
+               library library/units control viewers torture)
   add_subdirectory(${folder})
 endforeach()
 # A sanitizer's runtime cannot be loaded into Lua, and has an allocator of its own.

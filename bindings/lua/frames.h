@@ -1,6 +1,6 @@
 /* Reads the calls of a state that may have been stopped at any instruction. SIGNAL-SAFE.
  *
- * Where these take `careful`, all memory is read through that view, or directly if it is NULL. */
+ * Where a function takes `careful`, all memory is read through that view, or directly if it is NULL. */
 #ifndef STROBO_LUA_FRAMES_H
 #define STROBO_LUA_FRAMES_H
 

@@ -205,6 +205,22 @@ typedef struct strobo_gather_request {
 STROBO_API strobo_status strobo_profiler_gather(strobo_profiler* profiler, const strobo_gather_request* request,
                                                 strobo_error* error);
 
+/* ---- Control from outside ---- */
+
+typedef struct strobo_control_options {
+  size_t size;
+  const char* folder; /* For the socket. With NULL it is STROBO_CONTROL_DIR, or else /tmp/strobo-UID. */
+  const strobo_profiler_options* recorder; /* If not NULL, a flight recorder starts, for callers to save. */
+  int this_process_only;                   /* Otherwise a forked child listens too, with a recorder of its own. */
+} strobo_control_options;
+#define STROBO_CONTROL_DEFAULTS {sizeof(strobo_control_options), NULL, NULL, 0}
+
+/* Lets this user and root profile the process with `strobo ctl`, `record --pid`, `top` and `serve`. `options` may be
+ * NULL. docs/control.md has the rest. */
+STROBO_API strobo_status strobo_control_listen(const strobo_control_options* options, strobo_error* error);
+/* Ends that, and every profile that a caller has started. Not for a runtime's callback. */
+STROBO_API void strobo_control_close(void);
+
 /* ---- States ---- */
 
 typedef uint32_t strobo_state;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <strobo/detail/annotations.hpp>
+#include <strobo/detail/control.hpp>
 #include <strobo/detail/process.hpp>
 #include <strobo/detail/profiler.hpp>
 #include <strobo/detail/sampler.hpp>

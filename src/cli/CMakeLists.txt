@@ -1,13 +1,14 @@
 find_package(CLI11 REQUIRED)
 
 strobo_library(cli
-               SOURCES annotation_json.cpp annotation_text.cpp diff.cpp doctor.cpp export.cpp hints.cpp info.cpp
-                       merge.cpp progress.cpp reading.cpp record.cpp record_status.cpp report.cpp report_json.cpp
-                       report_text.cpp summary.cpp symbolize.cpp table.cpp terminal.cpp text.cpp units.cpp view.cpp
-               LINKS strobo_export strobo_import strobo_profile strobo_session strobo_symbols Threads::Threads)
+               SOURCES annotation_json.cpp annotation_text.cpp ctl.cpp diff.cpp doctor.cpp export.cpp hints.cpp info.cpp
+                       merge.cpp progress.cpp ps.cpp reading.cpp record.cpp record_status.cpp report.cpp report_json.cpp
+                       report_text.cpp run.cpp sampling.cpp serve.cpp summary.cpp symbolize.cpp table.cpp terminal.cpp
+                       text.cpp top.cpp units.cpp view.cpp
+               LINKS strobo_export strobo_import strobo_remote strobo_serve Threads::Threads)
 
 # The program's own sources only read arguments. CLI11 takes twice as long to compile with more optimisation.
-add_executable(strobo main.cpp)
+add_executable(strobo main.cpp recording_arguments.cpp)
 strobo_own_code(strobo)
 target_compile_options(strobo PRIVATE -O1 -g0)
 target_compile_definitions(strobo PRIVATE STROBO_VERSION="${PROJECT_VERSION}")

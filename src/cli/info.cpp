@@ -42,6 +42,7 @@ std::string info_json(const Recording& recording, const Statistics& statistics) 
   json.values("features", recording.features());
   json.field("rate_asked_hz", statistics.rate_asked_hz);
   json.field("rate_reached_hz", statistics.rate_reached_hz);
+  json.field("unix_time_ns", recording.unix_start_time());
   json.field("duration_ns", recording.duration_ns());
   json.field("samples", statistics.samples);
   json.field("cpu_ns", statistics.cpu_ns);
@@ -139,7 +140,8 @@ class InfoPage {
     } else if (end && end->outcome == Outcome::kSignalled) {
       duration += fmt::format("; the command was ended by signal {}", end->code);
     } else if (end) {
-      duration += session.by_library ? "; the program was still running" : "; the command was still running";
+      if (!session.joins_late)
+        duration += session.by_library ? "; the program was still running" : "; the command was still running";
     }
     add("Duration", duration);
   }
@@ -224,7 +226,7 @@ class InfoPage {
                         : handler);
     add("Own cost", format_duration(totals.helper_cpu_ns) + " of CPU on Strobo's thread in the program");
     add("Own cost", format_duration(totals.startup_ns) + " added to start-up");
-    if (recording_.end && !recording_.session.by_library)
+    if (recording_.end && recording_.end->collector_cpu_ns != 0)
       add("Own cost", format_duration(recording_.end->collector_cpu_ns) + " of CPU in strobo record");
   }
 

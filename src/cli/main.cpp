@@ -1,16 +1,16 @@
-// The arguments of all the commands are declared here, because CLI11 is slow to compile.
+// All that uses CLI11, which is slow to compile: what arguments.h declares, and the commands that read recordings.
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <new>
 
+#include "cli/arguments.h"
 #include "cli/diff.h"
 #include "cli/doctor.h"
 #include "cli/export.h"
 #include "cli/info.h"
 #include "cli/merge.h"
-#include "cli/record.h"
 #include "cli/report.h"
 #include "cli/symbolize.h"
 #include "cli/terminal.h"
@@ -18,15 +18,18 @@
 #include "cli/units.h"
 #include "cli/view.h"
 #include "export/export.h"
+#include "session/session.h"
 
 namespace strobo::cli {
-namespace {
 
-constexpr int kUsageError = 2;
+CLI::App& add_subcommand(CLI::App& app, const std::string& name, const std::string& help,
+                         std::function<void(const CLI::App&)> run) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  return *command.callback([&command, run = std::move(run)] { run(command); });
+}
 
-// `take` gets the text as typed. Its complaint comes out after the option's name.
-CLI::Option* add_parsed(CLI::App& command, const std::string& name, const std::string& type,
-                        const std::function<void(const std::string&)>& take, const std::string& help) {
+CLI::Option* add_parsed(CLI::App& command, const std::string& name, const std::string& type, const Take& take,
+                        const std::string& help) {
   const auto checked = [name, take](const std::string& text) {
     try {
       take(text);
@@ -37,19 +40,38 @@ CLI::Option* add_parsed(CLI::App& command, const std::string& name, const std::s
   return command.add_option_function<std::string>(name, checked, help)->type_name(type);
 }
 
-// `words` are in the order of the enumeration.
-template <typename Enum>
-CLI::Option* add_choice(CLI::App& command, const std::string& name, Enum& value, const std::vector<std::string>& words,
-                        const std::string& help) {
-  const auto take = [&value, words](const std::string& text) { value = static_cast<Enum>(parse_choice(text, words)); };
-  return add_parsed(command, name, CLI::detail::join(words, "|"), take, help);
-}
-
-// It may be given several times, with one value each, so that it never swallows the file's name.
-CLI::Option* add_repeated(CLI::App& command, const std::string& name, const std::string& type,
-                          const std::function<void(const std::string&)>& take, const std::string& help) {
+CLI::Option* add_repeated(CLI::App& command, const std::string& name, const std::string& type, const Take& take,
+                          const std::string& help) {
   return add_parsed(command, name, type, take, help)->trigger_on_parse();
 }
+
+void add_flag(CLI::App& command, const std::string& name, bool& value, const std::string& help) {
+  command.add_flag(name, value, help);
+}
+
+void add_symbol_dirs(CLI::App& command, std::vector<std::string>& folders) {
+  add_repeated(
+      command, "--symbol-dir", "DIR", [&](const std::string& text) { folders.push_back(parse_folder(text)); },
+      "Also look under DIR for binaries and debug files; repeatable");
+}
+
+void add_command_words(CLI::App& command, std::vector<std::string>& words) {
+  command.positionals_at_end()->add_option("COMMAND", words, "The command and its arguments, after --")->type_name("");
+}
+
+void require(CLI::Option* option) { option->required(); }
+void exclude(CLI::Option* option, const std::string& other) { option->excludes(other); }
+
+bool is_given(const CLI::App& command, const std::string& option) {
+  const CLI::Option* found = command.get_option_no_throw(option);
+  return found != nullptr && found->count() != 0;
+}
+
+std::string choices_of(const std::vector<std::string>& words) { return CLI::detail::join(words, "|"); }
+
+namespace {
+
+constexpr int kUsageError = 2;
 
 CLI::Option* add_name(CLI::App& command, const std::string& name, const std::string& type,
                       std::optional<std::string>& value, const std::string& help) {
@@ -61,12 +83,6 @@ CLI::Option* add_names(CLI::App& command, const std::string& name, const std::st
   return add_repeated(
       command, name, type, [&values](const std::string& text) { values.push_back(parse_name(text)); },
       help + "; repeatable");
-}
-
-void add_symbol_dirs(CLI::App& command, std::vector<std::string>& folders) {
-  add_repeated(
-      command, "--symbol-dir", "DIR", [&](const std::string& text) { folders.push_back(parse_folder(text)); },
-      "Also look under DIR for binaries and debug files; repeatable");
 }
 
 void add_input(CLI::App& command, Input& input) {
@@ -122,101 +138,6 @@ std::pair<CLI::App&, Options&> add_command(CLI::App& app, const std::string& nam
   });
   add_input(command, options->input);
   return {command, *options};
-}
-
-uint64_t within(uint64_t value, uint64_t least, uint64_t most, const std::string& range) {
-  if (value < least || value > most) throw std::runtime_error("it must be " + range);
-  return value;
-}
-
-void check_mode(const CLI::App& command, format::Mode mode) {
-  const bool traces = mode == format::Mode::kTrace;
-  for (const std::string option : {"--rate", "--interval", "--source", "--clock", "--buffer"}) {
-    const bool is_for_traces = option == "--clock" || option == "--buffer";
-    if (command.count(option) != 0 && is_for_traces != traces) {
-      throw UsageError(option + (traces ? " is for sampling, and not for --mode trace" : " needs --mode trace"));
-    }
-  }
-}
-
-void add_mode_options(CLI::App& command, session::Options& run) {
-  using format::Mode;
-  add_parsed(
-      command, "--mode", "wall|cpu|trace",
-      [&](const std::string& text) {
-        run.settings.mode =
-            std::array{Mode::kWall, Mode::kCpu, Mode::kTrace}[parse_choice(text, {"wall", "cpu", "trace"})];
-      },
-      "Sample with or without waiting threads, or trace every call (default: wall)");
-  add_choice(command, "--clock", run.settings.clock, {"wall", "thread-cpu", "dual"}, "For a trace (default: wall)");
-  add_parsed(
-      command, "--buffer", "SIZE",
-      [&](const std::string& text) {
-        run.trace_size = within(parse_size(text), 64 << 10, 256 << 20, "from 64KB to 256MB");
-      },
-      "A trace stops when it has filled this (default: 32MB)");
-  add_repeated(
-      command, "--features", "A,B", [&](const std::string& text) { run.features |= parse_features(text); },
-      "Also record: allocations, mainthreadio, fileio, memory, power");
-  add_parsed(
-      command, "--runtimes", "A,B", [&](const std::string& text) { run.runtimes = parse_runtimes(text); },
-      "Have these name their scripts' functions: node, java, python, all or none (default: auto, the command's own)");
-}
-
-void add_record_command(CLI::App& app) {
-  using recorder::Settings;
-  constexpr uint64_t kYear = uint64_t{365} * 24 * 3600 * platform::kSecond;
-  const auto shared = std::make_shared<RecordOptions>();
-  RecordOptions& options = *shared;
-  session::Options& run = options.session;
-  CLI::App& command = *app.add_subcommand("record", "Run a command and record where its time goes");
-  command.positionals_at_end()->callback([shared, &command] {
-    check_mode(command, shared->session.settings.mode);
-    run_record(*shared);
-  });
-  command.add_option("COMMAND", run.command, "The command and its arguments, after --")->type_name("");
-  run.output = kDefaultRecording;
-  command.add_option("-o,--output", run.output, "Where to write (default: " + run.output + ")")->type_name("FILE");
-  CLI::Option* rate = add_parsed(
-      command, "--rate", "HZ", [&](const std::string& text) { options.interval_ns = 1e9 / parse_rate_hz(text); },
-      "Samples a second for each running thread, up to 10000 (default: 1000)");
-  add_parsed(
-      command, "--interval", "TIME",
-      [&](const std::string& text) { options.interval_ns = within(parse_duration_ns(text), 1, kYear, "above 0"); },
-      "The time between samples instead, such as 100us")
-      ->excludes(rate);
-  add_mode_options(command, run);
-  add_choice(command, "--source", run.settings.source, {"auto", "perf", "cputimer", "thread"},
-             "What interrupts a thread; 'thread' can cause EINTR (default: auto)");
-  add_parsed(
-      command, "--duration", "TIME",
-      [&](const std::string& text) {
-        run.duration_ns = within(parse_duration_ns(text), 1, kYear, "above 0, and under a year");
-      },
-      "Stop recording after this time; the command runs on");
-  add_repeated(
-      command, "--threads", "A,B",
-      [&](const std::string& text) { std::ranges::copy(parse_list(text), std::back_inserter(options.threads)); },
-      "Only these threads: parts of names, or 'main'");
-  add_parsed(
-      command, "--ring", "SIZE",
-      [&](const std::string& text) { run.ring_size = within(parse_size(text), 64 << 10, 1 << 30, "from 64KB to 1GB"); },
-      "Keep only the latest samples, in a file of this size")
-      ->excludes("--buffer");
-  add_parsed(
-      command, "--max-frames", "N",
-      [&](const std::string& text) {
-        run.settings.max_frames =
-            within(parse_count(text), Settings::kFewestFrames, Settings::kMostFrames, "from 16 to 12000");
-      },
-      "Keep both ends of a stack that is deeper (default: 4096)");
-  add_choice(command, "--wait", run.wait, {"none", "busy", "all"},
-             "Which processes to go on recording after the command ends (default: busy)");
-  add_repeated(
-      command, "--symbol-dir", "DIR",
-      [&](const std::string& text) { options.symbol_dirs.push_back(parse_folder(text)); },
-      "Also look under DIR for debug files; repeatable");
-  command.add_flag("--no-status", options.no_status, "Show no live status line");
 }
 
 void add_doctor_command(CLI::App& app) {
@@ -354,7 +275,7 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", "strobo " STROBO_VERSION);
   app.require_subcommand(1);
   int status = 0;
-  add_record_command(app);
+  add_record_command(app, status);
   add_report_command(app);
   add_view_command(app);
   add_export_command(app);
@@ -362,6 +283,7 @@ int run(int argc, char** argv) {
   add_merge_command(app);
   add_info_command(app);
   add_symbolize_command(app);
+  add_control_commands(app);
   add_doctor_command(app);
   try {
     app.parse(argc, argv);

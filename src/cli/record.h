@@ -4,23 +4,20 @@
 #include <string>
 #include <vector>
 
+#include "cli/sampling.h"
 #include "session/session.h"
 
 namespace strobo::cli {
 
 struct RecordOptions {
   session::Options session;
-  double interval_ns = platform::kMillisecond;  // As asked, which may be out of range.
-  std::vector<std::string> threads;
+  Sampling sampling;
+  Target target;
   std::vector<std::string> symbol_dirs;
   bool no_status = false;
 };
 
-// The values of --features and --runtimes. They throw std::runtime_error for a word that is not known.
-uint64_t parse_features(const std::string& text);
-std::optional<std::vector<std::string>> parse_runtimes(const std::string& text);
-
-// It ends this process as the command ended.
-void run_record(const RecordOptions& options);
+// With a command, it ends this process as the command ended. Otherwise it returns the exit status.
+int run_record(const RecordOptions& options);
 
 }  // namespace strobo::cli

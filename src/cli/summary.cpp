@@ -12,6 +12,7 @@
 #include "cli/units.h"
 #include "profile/caveats.h"
 #include "profile/tables.h"
+#include "symbols/generated_code.h"
 
 namespace strobo::cli {
 namespace {
@@ -59,7 +60,9 @@ void print_summary(const profile::Recording& recording, const std::string& path)
   std::fputs(hottest_functions(profile).c_str(), stderr);
   for (const std::string& caveat : caveats_of(recording, statistics)) say(caveat);
   if (!recording.is_trace() && statistics.samples == 0 && statistics.threads != 0 && profile.metric() == Metric::kCpu) {
-    say("The command ran too briefly for a sample: give it more work, or raise --rate.");
+    say(recording.session.by_library || recording.session.joins_late
+            ? "The program ran too little for a sample: record for longer, or raise --rate."
+            : "The command ran too briefly for a sample: give it more work, or raise --rate.");
   }
   if (const auto hint = missing_names_hint(profile, path)) say(*hint);
   say(fmt::format("Next: strobo report {}{}", path_argument(path),
@@ -67,6 +70,15 @@ void print_summary(const profile::Recording& recording, const std::string& path)
 }
 
 }  // namespace
+
+void store_names(const std::string& path, const std::vector<std::string>& symbol_dirs, const session::Saved& saved) {
+  const symbols::Options options{.symbol_dirs = symbol_dirs, .held_files = saved.held_files};
+  profile::RecordingFile file(path);
+  if (const std::string code = symbols::find_generated_code(file.recording(), saved.code_files, options); !code.empty())
+    file.add(code);
+  symbols::add_names(file.recording(), options);
+  file.save(path);
+}
 
 bool finish_recording(const std::string& path, const std::vector<std::string>& symbol_dirs,
                       const session::Saved& saved) try {

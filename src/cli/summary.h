@@ -13,4 +13,7 @@ namespace strobo::cli {
 bool finish_recording(const std::string& path, const std::vector<std::string>& symbol_dirs,
                       const session::Saved& saved);
 
+// Only the names, and in silence. Throws std::runtime_error.
+void store_names(const std::string& path, const std::vector<std::string>& symbol_dirs, const session::Saved& saved);
+
 }  // namespace strobo::cli

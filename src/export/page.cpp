@@ -11,11 +11,11 @@
 namespace strobo::exports {
 namespace {
 
-// The page can load nothing and send nothing, and no script in it can turn text into markup.
+// An exported page can load nothing and send nothing, and no script in it can turn text into markup.
 constexpr std::string_view kHead = R"(<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline' data:;
+<meta http-equiv="Content-Security-Policy" content="default-src 'none';{} script-src 'unsafe-inline' data:;
   style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 8 8'%3E%3Cpath
@@ -36,7 +36,7 @@ std::string base64(std::string_view bytes) {
 
 }  // namespace
 
-PageWriter::PageWriter(std::string_view title, std::string_view entry, const Sink& sink)
+PageWriter::PageWriter(std::string_view title, std::string_view entry, const Sink& sink, Reach reach)
     : sink_(sink), encode_([this](std::string_view bytes) {
         unsent_ += bytes;
         const size_t whole = unsent_.size() / 3 * 3;
@@ -59,7 +59,8 @@ PageWriter::PageWriter(std::string_view title, std::string_view entry, const Sin
                   "'strobo/{}';</script>\n"
                   "<body>\n<p class=\"empty\">Loading. This page needs JavaScript.</p>\n<script id=\"payload\" "
                   "type=\"text/plain\">",
-                  kHead, markup_text(profile::shortened(profile::printable(title), 80)), styles, imports, entry));
+                  fmt::format(kHead, reach == Reach::kItsServer ? " connect-src 'self';" : ""),
+                  markup_text(profile::shortened(profile::printable(title), 80)), styles, imports, entry));
 }
 
 void PageWriter::write_column(std::string_view name, size_t count, size_t size) {

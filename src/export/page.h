@@ -15,8 +15,10 @@ namespace strobo::exports {
 
 class PageWriter {
  public:
+  enum class Reach : uint8_t { kNothing, kItsServer };
+
   // `entry` is the module in web/ that starts the page.
-  PageWriter(std::string_view title, std::string_view entry, const Sink& sink);
+  PageWriter(std::string_view title, std::string_view entry, const Sink& sink, Reach reach = Reach::kNothing);
 
   // What `get` makes of each item. An index that may be kNone goes in as one more, which wraps to 0.
   template <typename Range, typename Get>

@@ -1,3 +1,5 @@
+#include "export/pprof.h"
+
 #include <algorithm>
 #include <array>
 #include <protozero/pbf_writer.hpp>
@@ -37,15 +39,16 @@ void add_label(std::string& sample, uint32_t key, uint32_t value) {
 
 class PprofWriter {
  public:
-  PprofWriter(const profile::Profile& profile, const Sink& sink)
-      : profile_(profile), recording_(profile.recording()), gzip_(sink), used_(recording_.locations.size()) {
-    // Scrapers expect the count first.
-    std::ranges::stable_partition(metrics_, [](Metric metric) { return metric == Metric::kSamples; });
-  }
+  PprofWriter(const profile::Profile& profile, const PprofLayout& layout, const Sink& sink)
+      : profile_(profile),
+        recording_(profile.recording()),
+        layout_(layout),
+        gzip_(sink),
+        used_(recording_.locations.size()) {}
 
   void write() {
     check_size();
-    for (const Metric metric : metrics_) write_value_type(ProfileField::kSampleType, metric);
+    for (const PprofLayout::Column& column : layout_.columns) write_value_type(ProfileField::kSampleType, column);
     // Side by side, the rows of one stack share their locations, and compress much faster.
     std::vector<uint64_t> order;
     order.reserve(profile_.rows().size());
@@ -56,12 +59,12 @@ class PprofWriter {
     for (uint32_t location = 0; location < used_.size(); ++location) {
       if (used_[location]) write_location(location);
     }
-    write_value_type(ProfileField::kPeriodType, recording_.has_cpu_time() ? Metric::kCpu : recording_.default_metric);
+    write_value_type(ProfileField::kPeriodType, layout_.period_type);
     pbf_writer out(buffer_);
-    out.add_uint64(ProfileField::kPeriod, recording_.session.interval_ns);
+    out.add_uint64(ProfileField::kPeriod, layout_.period);
     out.add_uint64(ProfileField::kTime, recording_.unix_start_time() + profile_.from_ns());
     out.add_uint64(ProfileField::kDuration, profile_.to_ns() - profile_.from_ns());
-    out.add_uint32(ProfileField::kDefaultSampleType, text(profile_.metric_info().name));
+    out.add_uint32(ProfileField::kDefaultSampleType, text(layout_.default_type));
     for (uint32_t i = 0; i < strings_.size(); ++i) {
       pbf_writer(buffer_).add_string(ProfileField::kString, profile::printable(strings_[i]));
       pass_on();
@@ -89,12 +92,11 @@ class PprofWriter {
       frames.spend(depths[row.stack] + tag_counts[profile_.activity(row).tags]);
   }
 
-  void write_value_type(int field, Metric metric) {
+  void write_value_type(int field, const PprofLayout::Column& column) {
     pbf_writer out(buffer_);
     pbf_writer type(out, field);
-    type.add_uint32(ValueTypeField::kType, text(recording_.info(metric).name));
-    const std::string_view unit = recording_.info(metric).unit;
-    type.add_uint32(ValueTypeField::kUnit, text(unit == "samples" ? "count" : unit));
+    type.add_uint32(ValueTypeField::kType, text(column.type));
+    type.add_uint32(ValueTypeField::kUnit, text(column.unit));
   }
 
   // Waits are labels and not frames, so that pprof's self time is that of `strobo report`.
@@ -145,9 +147,11 @@ class PprofWriter {
   }
 
   void write_sample(const profile::Row& row) {
-    if (std::exchange(last_stack_, row.stack) != row.stack) encode_stack(row.stack);
     values_.clear();
-    for (const Metric metric : metrics_) values_.push_back(profile_.weight(row, metric));
+    for (const auto& column : layout_.columns)
+      values_.push_back(column.metric ? profile_.weight(row, *column.metric) : 0);
+    if (std::ranges::max(values_) == 0) return;
+    if (std::exchange(last_stack_, row.stack) != row.stack) encode_stack(row.stack);
 
     sample_ = labels_of(row.activity);
     add_tags(profile_.activity(row).tags);
@@ -220,7 +224,7 @@ class PprofWriter {
 
   const profile::Profile& profile_;
   const profile::Recording& recording_;
-  std::vector<Metric> metrics_ = recording_.present_metrics();
+  const PprofLayout& layout_;
   GzipWriter gzip_;
   std::string buffer_;
   profile::TextTable strings_;
@@ -238,8 +242,24 @@ class PprofWriter {
 
 // It has all the recording's metrics, with the profile's own as the default.
 Notes write_pprof(const profile::Profile& profile, const Options& /*options*/, const Sink& sink) {
-  PprofWriter(profile, sink).write();
+  const profile::Recording& recording = profile.recording();
+  const auto column_of = [&](Metric metric) {
+    const profile::MetricInfo& info = recording.info(metric);
+    return PprofLayout::Column{metric, info.name, info.unit == "samples" ? "count" : info.unit};
+  };
+  PprofLayout layout{{},
+                     column_of(recording.has_cpu_time() ? Metric::kCpu : recording.default_metric),
+                     recording.session.interval_ns,
+                     profile.metric_info().name};
+  for (const Metric metric : recording.present_metrics()) layout.columns.push_back(column_of(metric));
+  // Scrapers expect the count first.
+  std::ranges::stable_partition(layout.columns, [](const auto& column) { return column.metric == Metric::kSamples; });
+  write_pprof_as(profile, layout, sink);
   return {};
+}
+
+void write_pprof_as(const profile::Profile& profile, const PprofLayout& layout, const Sink& sink) {
+  PprofWriter(profile, layout, sink).write();
 }
 
 }  // namespace strobo::exports

@@ -1,1 +1,1 @@
-strobo_in_process_library(format SOURCES block.cpp sample.cpp)
+strobo_in_process_library(format SOURCES block.cpp control.cpp sample.cpp)

@@ -23,12 +23,12 @@ constexpr auto kCrcTable = [] {
   return table;
 }();
 
+}  // namespace
+
 uint8_t* put_u32(uint8_t* out, uint32_t value) {
   for (int shift = 0; shift < 32; shift += 8) *out++ = static_cast<uint8_t>(value >> shift);
   return out;
 }
-
-}  // namespace
 
 uint32_t checksum(Bytes bytes) {
   const auto& table = kCrcTable;

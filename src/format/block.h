@@ -38,6 +38,7 @@ struct BlockHeader {
 // The CRC-32 of zlib, which the library cannot link.
 uint32_t checksum(Bytes bytes);
 
+uint8_t* put_u32(uint8_t* out, uint32_t value);
 uint32_t read_u32(Bytes bytes);
 
 std::array<uint8_t, kFileHeaderSize> file_header(uint32_t version = kFormatVersion);

@@ -64,9 +64,10 @@ struct Session {
   bool by_library = false;    // Made by libstrobo, and not by `strobo record`.
   std::string_view features;  // The names of those that were on, between commas. `record` omits the usual ones.
   TraceClock clock = TraceClock::kWall;
+  bool joins_late = false;  // `strobo record` did not start the program, or this is not the first file that it made.
   auto fields() {
     return std::tie(time, unix_time, interval_ns, mode, source, max_frames, platform, writer, command, by_library,
-                    features, clock);
+                    features, clock, joins_late);
   }
 };
 

@@ -78,6 +78,8 @@ struct TraceState {
 
 enum class Heap : uint8_t { kNative = 0, kRuntime = 1 };
 
+constexpr int64_t kMeanAllocationGap = 128 << 10;  // In bytes, between two that are sampled.
+
 // One that was sampled.
 struct Allocation {
   static constexpr RecordKind kKind = RecordKind::kAllocation;

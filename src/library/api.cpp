@@ -92,6 +92,12 @@ strobo_status strobo_state_define(const char* name, strobo_state* state, strobo_
   return table().state_define(name, state, error);
 }
 
+strobo_status strobo_control_listen(const strobo_control_options* options, strobo_error* error) {
+  return table().control_listen(options, error);
+}
+
+void strobo_control_close() { table().control_close(); }
+
 strobo_status strobo_profiler_create(const strobo_profiler_options* options, strobo_profiler** profiler,
                                      strobo_error* error) {
   return table().profiler_create(options, profiler, error);

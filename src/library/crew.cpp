@@ -1,5 +1,6 @@
 #include "library/crew.h"
 
+#include <optional>
 #include <utility>
 
 #include "library/heap.h"
@@ -74,12 +75,13 @@ void Crew::deliver() {
     is_last = has_worked_.load();
     for (Callback* callback = reversed(callbacks_.exchange(nullptr)); callback != nullptr;) {
       Callback* const due = std::exchange(callback, callback->next);
-      const platform::SignalsAsChosen signals(starters_signals_);
+      std::optional<platform::SignalsAsChosen> signals;
+      if (due->is_programs) signals.emplace(starters_signals_);
       due->run(due);
       if (forks.has_forked()) return;
     }
     if (!own_threads().are_alone.exchange(false)) continue;
-    own_threads().leave();  // So that the verdict is not given twice.
+    own_threads().leave();  // The exit handlers are the program's.
     platform::exit_as_last_thread();
   }
   worker_.join();

@@ -1,4 +1,4 @@
-// The two threads behind a running profiler, sampler or gather.
+// The two threads behind a running profiler, sampler, gather or control.
 //
 // The worker has descriptors of its own, so the program can neither see nor close them. The courier shares the
 // program's: it runs the callbacks, and outlives the worker in case the program's own threads have all ended.
@@ -19,6 +19,7 @@ namespace strobo::library {
 struct Callback {
   void (*run)(Callback*) = nullptr;
   Callback* next = nullptr;
+  bool is_programs = true;  // Otherwise the program's signals stay blocked while it runs.
 };
 
 // A call of a strobo_done.

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "library/control.h"
 #include "library/profiler.h"
 #include "platform/hosting.h"
 #include "platform/own_handler.h"
+#include "recorder/instance.h"
 
 namespace strobo::library {
 namespace {
@@ -144,12 +146,41 @@ strobo_status launch(strobo_error* raw_error) {
   return std::atexit(save_at_exit) == 0 ? STROBO_OK : error.no_memory();
 }
 
+strobo_status listen(strobo_error* raw_error) {
+  const Error error(raw_error);
+  const std::string_view text = variable(kControlVariable);
+  const auto is_one_of = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [&](std::string_view word) { return is_spelt(text, word); });
+  };
+  if (is_one_of({"", "0", "off", "no", "false"})) return STROBO_OK;
+  if (is_one_of({"idle", "1", "on", "yes", "true"})) return control_listen(nullptr, raw_error);
+  if (!is_spelt(text, "ring")) return error.invalid("STROBO_CONTROL is not idle, ring or off: ", text);
+  strobo_profiler_options ring = STROBO_PROFILER_DEFAULTS;
+  if (const strobo_status status = read_options(ring, error)) return status;
+  if (const strobo_status status = define_features(variable("STROBO_FEATURES"), raw_error)) return status;
+  strobo_control_options options = STROBO_CONTROL_DEFAULTS;
+  options.recorder = &ring;
+  return control_listen(&options, raw_error);
+}
+
 }  // namespace
+
+// `strobo run` has checked the folder. Its command's children may still be refused, and must not write to their stderr.
+void listen_from_environment() {
+  static std::atomic<bool> is_done{false};
+  if (is_done.exchange(true)) return;
+  watch_forks();
+  strobo_error error{};
+  const strobo_status status = listen(&error);
+  const bool is_quiet = status == STROBO_SYSTEM && has_started() && recorder::core->has_agent();
+  if (status != STROBO_OK && !is_quiet) platform::complain(error.message);
+}
 
 void start_from_environment() {
   static std::atomic<bool> is_done{false};
   strobo_error error{};
   if (!is_done.exchange(true) && launch(&error) != STROBO_OK) platform::complain(error.message);
+  listen_from_environment();
 }
 
 std::optional<int64_t> parse_duration(std::string_view text) {

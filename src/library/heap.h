@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <memory>
 #include <new>
 #include <span>
 #include <type_traits>
@@ -21,6 +22,12 @@ void unmake(Object* object) {
   if (object != nullptr) object->~Object();
   std::free(object);
 }
+
+struct Unmake {
+  void operator()(auto* object) const { unmake(object); }
+};
+template <typename Object>
+using Owned = std::unique_ptr<Object, Unmake>;
 
 template <typename Item>
 class Array {

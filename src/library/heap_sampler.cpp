@@ -11,7 +11,7 @@ namespace {
 using recorder::core;
 using recorder::SinkMask;
 
-constexpr int64_t kMeanGap = 128 << 10;
+constexpr int64_t kMeanGap = format::kMeanAllocationGap;
 
 std::atomic<uint64_t> last_id{0};
 constinit thread_local uint64_t random_state __attribute__((tls_model("initial-exec"))) = 0;

@@ -21,13 +21,6 @@ strobo_status for_each_word(const char* list, Take take) {
 
 void add_word(TextBuffer& list, std::string_view word) { list.add(list.view().empty() ? "" : ",").add(word); }
 
-void list_features(recorder::Features features, std::span<char> memory) {
-  TextBuffer list(memory);
-  for (uint32_t feature = 1; feature < recorder::feature_names.size(); ++feature) {
-    if ((features & recorder::feature_bit(feature)) != 0) add_word(list, recorder::feature_names.at(feature));
-  }
-}
-
 strobo_status read_features(const char* list, recorder::Features& features, Error error) {
   return for_each_word(list, [&](std::string_view word) {
     const bool turns_off = word[0] == '-';
@@ -44,6 +37,13 @@ strobo_status read_features(const char* list, recorder::Features& features, Erro
 }
 
 }  // namespace
+
+void list_features(recorder::Features features, std::span<char> memory) {
+  TextBuffer list(memory);
+  for (uint32_t feature = 1; feature < recorder::feature_names.size(); ++feature) {
+    if ((features & recorder::feature_bit(feature)) != 0) add_word(list, recorder::feature_names.at(feature));
+  }
+}
 
 std::string_view trimmed(std::string_view text) {
   for (size_t size = 0; std::exchange(size, text.size()) != text.size();) {

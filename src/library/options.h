@@ -30,6 +30,9 @@ struct Options {
   bool is_private() const { return has(STROBO_FEATURE_PRIVACY); }
 };
 
+// Their names, between commas.
+void list_features(recorder::Features features, std::span<char> memory);
+
 // Without the blanks, no-break spaces and byte order marks that typing and pasting leave around it.
 std::string_view trimmed(std::string_view text);
 

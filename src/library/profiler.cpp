@@ -75,16 +75,20 @@ strobo_status Profiler::start_trace(Error error, const strobo_trace_options* opt
   if (options->stream != platform::kNoDescriptor && !platform::is_open(options->stream)) {
     return error.invalid("The descriptor is not open.");
   }
-  if (!hook_instrumented_functions() && !has_tracing_runtime()) {
-    return error.fail(STROBO_WRONG_STATE,
-                      "Nothing reports calls: build with -finstrument-functions, or register a runtime that traces.");
-  }
   return start_as(error, {format::Mode::kTrace, static_cast<format::TraceClock>(clock), options->stream});
 }
 
 strobo_status Profiler::start_as(Error error, const Run& run) {
   catch_up_with_fork();
   own_annotations();
+  return start_for_caller(error, run);
+}
+
+strobo_status Profiler::start_for_caller(Error error, const Run& run) {
+  if (run.mode == format::Mode::kTrace && !hook_instrumented_functions() && !has_tracing_runtime()) {
+    return error.fail(STROBO_WRONG_STATE,
+                      "Nothing reports calls: build with -finstrument-functions, or register a runtime that traces.");
+  }
   tell_runtimes();
   const strobo_status status = start_sink(error, run);
   tell_runtimes();
@@ -112,13 +116,14 @@ strobo_status Profiler::launch(Error error, const Run& run) {
   pool->promise_patience();
   const bool streams = run.stream != platform::kNoDescriptor;
   // A ring's regions are not filled to the last byte, and it must not wrap.
-  pool->set_trace_room(streams ? INT64_MAX : static_cast<int64_t>(options_.ring_bytes / 8 * 7));
+  pool->set_trace_room(streams || run.is_pulled ? run.stream_room : static_cast<int64_t>(options_.ring_bytes / 8 * 7));
   {
     const platform::Lock lock(data_);
     if (!store_.reset(options_.ring_bytes)) return error.no_memory();
     options_.settings.mode = run.mode;
     options_.settings.clock = run.clock;
     stream_ = run.stream;
+    is_pulled_ = run.is_pulled;
     stream_failure_ = 0;
     pool_.store(pool);
     opening_ = last_opening.fetch_add(1) + 1;

@@ -22,8 +22,18 @@ class Profiler : public strobo_profiler {
  public:
   using Handle = strobo_profiler;
 
+  // What is chosen at each start.
+  struct Run {
+    format::Mode mode;
+    format::TraceClock clock = format::TraceClock::kWall;
+    intptr_t stream = platform::kNoDescriptor;
+    bool is_pulled = false;           // It is a stream too, which waits for pull().
+    int64_t stream_room = INT64_MAX;  // For a trace.
+  };
+
   static strobo_status create(const strobo_profiler_options* options, strobo_profiler** profiler, strobo_error* error);
   Profiler() = default;
+  explicit Profiler(const Options& options) : options_(options) {}
   Profiler(const Profiler&) = delete;
   Profiler& operator=(const Profiler&) = delete;
   ~Profiler();
@@ -46,15 +56,21 @@ class Profiler : public strobo_profiler {
   // `malloc`, so the keeper does the work.
   strobo_status finish_at_exit(Error error, const char* path);
 
+  // For the control. Its thread is not the program's, and is not registered.
+  strobo_status start_for_caller(Error error, const Run& run);
+  strobo_phase phase() const { return phase_.load(); }
+  const Options& options() const { return options_; }
+  strobo_status copy_recording(Error error, int64_t since, Blocks& blocks, bool with_end = true);
+  // Takes what a stream has recorded since the last call. Once it has stopped, that has the recording's end.
+  strobo_status pull(Error error, bool with_waits, Array<uint8_t>& blocks);
+  struct Extent {
+    int64_t start, end;
+    bool is_full;
+  };
+  Extent extent();
+
  private:
   class Reading;
-
-  // What is chosen at each start.
-  struct Run {
-    format::Mode mode;
-    format::TraceClock clock = format::TraceClock::kWall;
-    intptr_t stream = platform::kNoDescriptor;
-  };
 
   void catch_up_with_fork();
   strobo_status start_as(Error error, const Run& run);
@@ -63,7 +79,6 @@ class Profiler : public strobo_profiler {
   strobo_status launch(Error error, const Run& run);
   void halt();
   strobo_status change_phase(Error error, strobo_phase from, strobo_phase to);
-  strobo_status copy_recording(Error error, int64_t since, Blocks& blocks, bool with_end = true);
 
   // On the keeper.
   void keep(Crew& crew);
@@ -86,7 +101,8 @@ class Profiler : public strobo_profiler {
   Store store_;
   bool has_sink_ = false;
   uint32_t opening_ = 0;  // What the chunks of this run carry.
-  int64_t stopped_at_ = 0;
+  bool is_pulled_ = false;
+  int64_t started_at_ = 0, stopped_at_ = 0;
   std::atomic<recorder::ChunkPool*> pool_{nullptr};  // Also read without the lock: it is never unmapped.
 
   // Between the keeper and the others. Each change is followed by a ring of the pool's doorbell.

@@ -58,7 +58,7 @@ void Profiler::keep(Crew& crew) {
     const bool is_last = is_stopping && (store_.is_streaming() || request_.close());
     if (phase_.load() != STROBO_PAUSED) power.read();
     drain(file, is_last);
-    if (store_.is_streaming()) write_stream(is_last);
+    if (stream_ != platform::kNoDescriptor) write_stream(is_last);
     if (is_last) return;
     const int64_t next = platform::now() + (is_stopping ? kMillisecond : pause);
     doorbell.wait(rung, request != nullptr ? std::min(next, request->due) : next);
@@ -72,6 +72,7 @@ int Profiler::begin_recording(RingFile& file) {
   const std::string_view executable = platform::executable_path();
   const auto now = static_cast<uint64_t>(platform::now());
   const platform::Lock lock(data_);
+  started_at_ = static_cast<int64_t>(now);
   stopped_at_ = 0;
   store_.begin({.time = now,
                 .unix_time = static_cast<uint64_t>(platform::unix_time()),
@@ -87,7 +88,7 @@ int Profiler::begin_recording(RingFile& file) {
                 .clock = options_.settings.clock},
                {now, platform::process_id(), platform::parent_process_id(),
                 is_private ? platform::impersonal_path(executable) : executable, command});
-  if (stream_ != platform::kNoDescriptor) store_.begin_stream();
+  if (stream_ != platform::kNoDescriptor || is_pulled_) store_.begin_stream();
   return options_.ring_file[0] != '\0' && !store_.is_streaming() ? file.create(options_.ring_file.data(), store_) : 0;
 }
 
@@ -107,6 +108,8 @@ void Profiler::serve_request(Crew& crew, const SaveRequest::Details& request) {
 void Profiler::drain(RingFile& file, bool is_last) {
   constexpr int64_t kOldestOpenChunk = 250 * kMillisecond;
   const platform::Lock lock(data_);
+  // A caller that falls behind leaves the pool to fill, so that samples are dropped and counted.
+  if (!is_last && store_.streamed_size() > options_.ring_bytes) return;
   const bool takes_all = is_last || options_.ring_file[0] != '\0';
   store_.drain(*pool_.load(), opening_, platform::now() - (takes_all ? 0 : kOldestOpenChunk), is_last);
   const auto now = static_cast<uint64_t>(platform::now());

@@ -57,6 +57,24 @@ strobo_status Profiler::copy_recording(Error error, int64_t since, Blocks& block
   return blocks.failed() || store_.definitions().failed() ? error.no_memory() : STROBO_OK;
 }
 
+strobo_status Profiler::pull(Error error, bool with_waits, Array<uint8_t>& blocks) {
+  const Reading reading(*this, with_waits);
+  Blocks taken = store_.take_streamed();
+  if (stopped_at_ != 0)
+    taken.add_record(format::kNoProcess, format::SessionEnd{.time = static_cast<uint64_t>(stopped_at_)});
+  if (taken.failed()) return error.no_memory();
+  blocks = std::move(taken.finish());
+  return STROBO_OK;
+}
+
+Profiler::Extent Profiler::extent() {
+  const platform::Lock lock(data_);
+  const int64_t end = stopped_at_ != 0 ? stopped_at_ : platform::now();
+  const int64_t horizon = store_.ring().horizon();
+  return {std::min(std::max(started_at_, horizon), end), end,
+          horizon != 0 || (has_sink_ && !pool_.load()->has_trace_room())};
+}
+
 strobo_status Profiler::save(Error error, const char* path, int64_t since) {
   const platform::Uncancelled uncancelled;
   if (const strobo_status status = error.check_path(path)) return status;

@@ -37,7 +37,7 @@ void end() {
 }  // namespace
 
 bool start_recorder() {
-  if (!recorder::prepare(nullptr, helper_thread)) return false;
+  if (!recorder::prepare(recorder::Host::kLibrary, nullptr, helper_thread)) return false;
   platform::recognise_runtimes(nullptr, nullptr);
   recorder::start({});
   return platform::on_thread_end(end);

@@ -29,6 +29,7 @@ class Store {
   // From here on the recording is kept only until it is taken, as blocks.
   void begin_stream();
   bool is_streaming() const { return is_streaming_; }
+  size_t streamed_size() const { return streamed_.size(); }
   Blocks take_streamed() { return std::exchange(streamed_, {}); }
 
   // In a forked child, where the ring is empty and the rest may be half changed.

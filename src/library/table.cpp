@@ -5,6 +5,7 @@
 #include "library/backtrace.h"
 #include "library/bursts.h"
 #include "library/code.h"
+#include "library/control.h"
 #include "library/environment.h"
 #include "library/fibers.h"
 #include "library/gather.h"
@@ -112,6 +113,8 @@ constexpr Table kTable = {
     .heap_allocated = note_runtime_allocation,
     .heap_moved = note_runtime_move,
     .heap_freed = note_runtime_release,
+    .control_listen = control_listen,
+    .control_close = control_close,
 };
 
 }  // namespace

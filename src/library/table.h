@@ -77,6 +77,9 @@ struct Table {
   void (*heap_allocated)(const void* object, size_t size, uintptr_t caller);
   decltype(&strobo_heap_moved) heap_moved;
   decltype(&strobo_heap_freed) heap_freed;
+
+  decltype(&strobo_control_listen) control_listen;
+  decltype(&strobo_control_close) control_close;
 };
 
 // Null if this one is shorter than `size`.

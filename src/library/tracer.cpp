@@ -280,6 +280,8 @@ bool hook_instrumented_functions() {
   return platform::redirect(redirections).is_called;
 }
 
+bool has_instrumented_functions() { return platform::is_called("__cyg_profile_func_enter"); }
+
 void suspend_traced_calls() {
   trace([](Tracer& tracer) { tracer.pop_to(0); });
 }

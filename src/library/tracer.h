@@ -7,6 +7,7 @@ namespace strobo::library {
 
 // For code built with -finstrument-functions. Returns whether any that is loaded was.
 bool hook_instrumented_functions();
+bool has_instrumented_functions();  // The same answer, and no hooks.
 
 // The calling thread leaves all its open calls for a while.
 void suspend_traced_calls();

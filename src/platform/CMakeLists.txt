@@ -16,12 +16,12 @@ strobo_in_process_library(platform SOURCES
 
 # What the library needs besides, for code that is not signal-safe.
 strobo_in_process_library(platform_library
-  SOURCES linux/cycle_counter.cpp linux/energy.cpp linux/files.cpp linux/hosting.cpp linux/library_thread.cpp
-          linux/own_handler.cpp linux/redirection.cpp
+  SOURCES linux/control_socket.cpp linux/cycle_counter.cpp linux/energy.cpp linux/files.cpp linux/hosting.cpp
+          linux/library_thread.cpp linux/own_handler.cpp linux/redirection.cpp
   LINKS strobo_platform)
 
-# What `strobo record` and `strobo doctor` need, outside the profiled process.
+# What the commands need, outside the profiled process.
 strobo_library(platform_host
-  SOURCES linux/desktop.cpp linux/launch.cpp linux/machine.cpp linux/private_file.cpp linux/session_host.cpp
-          linux/signal_witness.cpp
+  SOURCES linux/console.cpp linux/control_client.cpp linux/desktop.cpp linux/launch.cpp
+          linux/machine.cpp linux/private_file.cpp linux/session_host.cpp linux/signal_witness.cpp linux/tcp_callers.cpp
   LINKS strobo_platform_library)

@@ -30,10 +30,13 @@ StackBounds main_stack();
 // Empty if unknown.
 StackBounds own_stack();
 
-// Each takes one function, once. `at_end` runs on every thread that has called watch_own_end(), after the program's own
+// It takes one function, once. `at_end` runs on every thread that has called watch_own_end(), after the program's own
 // destructors of thread-local data.
 bool on_thread_end(void (*at_end)());
 void watch_own_end();
+
+// Each of these may be called again, though not by two threads at once.
+bool at_own_thread_end(void (*at_end)());  // In place of the calling thread's earlier one.
 bool on_fork(void (*in_child)());
 
 // What a call with three strobo_texts after a pointer pushes on its caller's stack.

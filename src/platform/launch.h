@@ -57,6 +57,9 @@ class Launch {
   std::unique_ptr<State> state_;
 };
 
+// Makes this process the command, with the agent in it. Throws std::system_error if it cannot.
+[[noreturn]] void become_with_agent(const std::vector<std::string>& arguments, const std::vector<Variable>& variables);
+
 // Ends this process in the way that the command ended.
 [[noreturn]] void end_like(const CommandEnd& end);
 

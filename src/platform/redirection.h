@@ -21,4 +21,7 @@ struct Redirected {
 // It also holds for modules that are loaded later, and may be repeated. Not for two threads at once.
 Redirected redirect(std::span<const Redirection> redirections);
 
+// As Redirected::is_called, and it changes nothing.
+bool is_called(std::string_view function);
+
 }  // namespace strobo::platform

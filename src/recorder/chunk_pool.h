@@ -73,6 +73,7 @@ class ChunkPool {
 
   // The bytes of calls that a trace may still write. The collector sets it before any writer has the pool.
   void set_trace_room(int64_t bytes) { trace_room_.store(bytes, std::memory_order_relaxed); }
+  bool has_trace_room() const { return trace_room_.load(std::memory_order_relaxed) >= 0; }
   bool take_trace_room(int64_t bytes) { return trace_room_.fetch_sub(bytes, std::memory_order_relaxed) >= bytes; }
 
   std::span<uint8_t> bytes(const Chunk& chunk) {

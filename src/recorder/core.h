@@ -21,8 +21,9 @@ namespace strobo::recorder {
 // It lives in zeroed pages, most of which are never touched.
 struct Core {
   // Set before the first thread begins.
-  SharedSession* session;  // Null where there is no agent.
-  Settings settings;       // The session's, checked. Its source and its most frames hold for every sink.
+  SharedSession* session;  // Null but under `strobo record`.
+  bool is_agents;
+  Settings settings;  // The session's, checked. Its source and its most frames hold for every sink.
   int64_t tick;
   uint32_t pid;
 
@@ -56,7 +57,7 @@ struct Core {
   ThreadRegistry threads;
   unwind::RuleCache rules;
 
-  bool has_agent() const { return session != nullptr; }
+  bool has_agent() const { return is_agents; }
 
   Periods periods_of(const Thread& thread) const {
     const int64_t period = thread.life.period.load(std::memory_order_relaxed);

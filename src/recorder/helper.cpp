@@ -200,7 +200,7 @@ void Helper::answer_program() {
   const uint32_t settles_asked = settles_asked_.load();
   const Errand* errand = errand_.load();
   steward_.serve_requests();
-  if (core_.has_agent() && core_.session->is_over(platform::now())) close_sink(kSessionSink);
+  if (core_.session != nullptr && core_.session->is_over(platform::now())) close_sink(kSessionSink);
   for (const size_t index : Sinks(core_.stopped.load() ? core_.output.open() : 0)) close_sink(index);
   if (settles_asked != settled_.load()) {
     steward_.settle();

@@ -1,11 +1,13 @@
 // The library's threads, which the helper must tell from the program's. SIGNAL-SAFE.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 
 #include "platform/clock.h"
 #include "platform/mutex.h"
+#include "platform/thread_inspector.h"
 #include "platform/threads.h"
 
 namespace strobo::recorder {
@@ -40,7 +42,34 @@ class OwnThreads {
     return total;
   }
 
-  // Set by the helper when all the program's threads have ended. Whichever of these clears it must end the process.
+  // The system lists a thread for a moment after it has left. A debugger can keep it there, so the wait has an end.
+  void await_end_of_leavers(const Ids& before) const {
+    const Ids staying = ids();
+    const int64_t deadline = platform::now() + platform::kSecond;
+    for (const platform::ThreadId id : before) {
+      while (id != 0 && std::ranges::count(staying, id) == 0 && platform::cpu_time(id) && platform::now() < deadline) {
+        platform::Doorbell().wait(0, platform::now() + 20 * platform::kMicrosecond);
+      }
+    }
+  }
+
+  // Strobo's threads must not keep the process alive once the program's have all ended. These are listed before the
+  // count and seen alive after it, so they were among those counted. `unlisted` are the others of Strobo's that surely
+  // live. With none of these to end the process, the caller must: it gets the exit status.
+  std::optional<int> end_process_if_alone(platform::ThreadInspector& inspector, size_t unlisted) {
+    const std::optional<int> status = inspector.main_thread_exit_status();
+    if (!status) return std::nullopt;
+    const Ids listed = ids();
+    const size_t count = inspector.count();
+    const size_t living = std::ranges::count_if(listed, [](auto id) { return id != 0 && platform::cpu_time(id); });
+    if (count != living + unlisted + 1) return std::nullopt;
+    if (living == 0) return status;
+    if (!has_verdict_.exchange(true)) are_alone.store(true);
+    doorbell.ring();
+    return std::nullopt;
+  }
+
+  // Set once, when all the program's threads have ended. Whichever of these clears it must end the process.
   std::atomic<bool> are_alone;
   platform::Doorbell doorbell;
 
@@ -54,6 +83,7 @@ class OwnThreads {
 
   std::array<std::atomic<platform::ThreadId>, std::tuple_size_v<Ids>> ids_;
   std::atomic<int64_t> ended_cpu_;
+  std::atomic<bool> has_verdict_;
 };
 
 // Threads that have said that they are ending, but that the system may still list. Zeroed memory has none.

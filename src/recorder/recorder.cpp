@@ -19,6 +19,7 @@ namespace {
 static_assert(kMaxThreads == ThreadRegistry::kMaxThreads && kMaxThreads <= kFirstProbeCookie);
 
 // Set by prepare() and start(), before there is any other caller. They outlast the core, which `fork` resets.
+Host host = Host::kLibrary;
 SharedSession* session = nullptr;
 Settings settings;
 platform::OwnThread* helper_thread = nullptr;
@@ -62,6 +63,7 @@ void join_session() {
 
 void start_core(Thread* kept_thread, bool records) {
   core->session = session;
+  core->is_agents = host == Host::kAgent;
   core->settings = settings;
   core->tick = platform::tick_period();
   core->pid = platform::process_id();
@@ -75,10 +77,11 @@ void start_core(Thread* kept_thread, bool records) {
 
 }  // namespace
 
-bool prepare(SharedSession* shared, platform::OwnThread& thread) {
+bool prepare(Host its_host, SharedSession* shared, platform::OwnThread& thread) {
   platform::prepare_clock();
   if (shared != nullptr && (shared->layout != SharedSession::kLayout || shared->is_over(platform::now()))) return false;
   platform::find_permanent_modules();
+  host = its_host;
   session = shared;
   helper_thread = &thread;
   if (shared != nullptr) settings = checked(shared->settings);
@@ -135,13 +138,13 @@ void before_exec() {
 }
 
 void expect_process() {
-  if (core == nullptr) return;
+  if (core == nullptr || session == nullptr) return;
   session->last_expected_at.store(platform::now());
   session->processes_expected.fetch_add(1);
 }
 
 void cancel_expected_process() {
-  if (core != nullptr) session->processes_expected.fetch_sub(1);
+  if (core != nullptr && session != nullptr) session->processes_expected.fetch_sub(1);
 }
 
 void notice(std::string_view text) {

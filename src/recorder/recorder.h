@@ -15,8 +15,9 @@ namespace strobo::recorder {
 
 struct Thread;
 
-// Once, before anything else. Only an agent has a session.
-bool prepare(SharedSession* session, platform::OwnThread& helper_thread);
+// Once, before anything else. Only an agent can have a session.
+enum class Host : uint8_t { kAgent, kLibrary };
+bool prepare(Host host, SharedSession* session, platform::OwnThread& helper_thread);
 
 // Starts recording this process for the session, if there is one. Then the handler must be in place, and the calling
 // thread must begin_thread() next. `command` must last.

@@ -52,20 +52,9 @@ void Scout::adopt(platform::ThreadId id, int64_t born_after) {
   if (thread != nullptr) steward_.adopt(*thread, *cpu, std::min(*cpu, platform::now() - born_after));
 }
 
-// Strobo's threads must not keep the process alive once the program's have all ended. The library's are listed before
-// the count and seen alive after it, so they were among those counted.
 void Scout::notice_end_of_program() {
-  const std::optional<int> status = inspector_.main_thread_exit_status();
+  const std::optional<int> status = core_.own_threads.end_process_if_alone(inspector_, 1);
   if (!status) return;
-  const OwnThreads::Ids library = core_.own_threads.ids();
-  const size_t count = inspector_.count();
-  const size_t living = std::ranges::count_if(library, [](auto id) { return id != 0 && platform::cpu_time(id); });
-  if (count != living + 2) return;
-  if (living != 0) {
-    core_.own_threads.are_alone.store(true);
-    core_.own_threads.doorbell.ring();
-    return;
-  }
   steward_.settle();
   platform::HelperThread::end_process(*status);
 }

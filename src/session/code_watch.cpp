@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "platform/clock.h"
 #include "platform/launch.h"
@@ -29,6 +30,16 @@ void CodeWatch::look(const std::vector<uint32_t>& pids, int64_t now) {
     // One that has shrunk was begun again.
     while (!files.perf_map_sizes.empty() && files.perf_map_sizes.back().bytes >= bytes) files.perf_map_sizes.pop_back();
     files.perf_map_sizes.push_back({static_cast<uint64_t>(now), bytes});
+  }
+}
+
+// Those that are gone at two calls in a row, since the file between may still have their samples.
+void CodeWatch::forget_the_gone() {
+  for (const uint32_t pid : std::exchange(gone_, {})) {
+    if (!searches_.contains(pid)) seen_.erase(pid);
+  }
+  for (const auto& [pid, files] : seen_) {
+    if (!searches_.contains(pid)) gone_.push_back(pid);
   }
 }
 

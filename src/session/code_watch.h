@@ -12,6 +12,7 @@ namespace strobo::session {
 class CodeWatch {
  public:
   void look(const std::vector<uint32_t>& pids, int64_t now);
+  void forget_the_gone();
   const profile::CodeFilesByPid& seen() const { return seen_; }
 
  private:
@@ -21,6 +22,7 @@ class CodeWatch {
   };
 
   profile::CodeFilesByPid seen_;
+  std::vector<uint32_t> gone_;
   std::map<uint32_t, Search> searches_;  // For a jitdump file, by pid.
 };
 

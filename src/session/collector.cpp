@@ -73,6 +73,28 @@ void Collector::flush(int64_t now) {
   if (file_.segment_size() > std::max(segment_target_, kLeastSamplesPerRepeat * repeated_size_)) start_segment(now);
 }
 
+void Collector::take_over_from(const Collector& earlier, int64_t now) {
+  modules_seen_ = earlier.modules_seen_;
+  held_files_ = earlier.held_files_;
+  earlier.definitions_.repeat([&](uint32_t process, format::Bytes records) {
+    std::vector<uint8_t> kept;
+    format::RecordReader reader(records);
+    while (const std::optional<format::RawRecord> record = reader.next()) {
+      if (record->kind == format::RecordKind::kSession || record->kind == format::RecordKind::kHealth) continue;
+      kept.insert(kept.end(), record->whole.begin(), record->whole.end());
+    }
+    add(process, kept, now);
+  });
+  for (const std::string& text : earlier.notices_) add(format::Notice{static_cast<uint64_t>(now), text}, now);
+  definitions_.keep_ages_of(earlier.definitions_);
+  totals_ = earlier.totals_;
+  totals_.records = 0;
+}
+
+bool Collector::is_half_full() const {
+  return totals_.records > profile::kMaxRecords / 2 || file_.size() > profile::kMaxFileSize / 2;
+}
+
 void Collector::start_segment(int64_t now) {
   encoder_.start_segment();
   definitions_.repeat([&](uint32_t process, format::Bytes records) { encoder_.add_chunk(process, records); });

@@ -40,6 +40,12 @@ class Collector {
   // Puts all that has been added in the file. Call it only between one pass over the pool and the next.
   void flush(int64_t now);
 
+  // For the next file of a recording that rotates, which must stand alone.
+  void take_over_from(const Collector& earlier, int64_t now);
+  bool is_half_full() const;
+
+  void hold(const std::string& path) { held_files_.push_back(path); }
+
   const Totals& totals() const { return totals_; }
   const Definitions& definitions() const { return definitions_; }
 

@@ -96,6 +96,17 @@ void Definitions::repeat(const std::function<void(uint32_t, format::Bytes)>& wri
   }
 }
 
+void Definitions::keep_ages_of(const Definitions& other) {
+  for (auto& [key, process] : processes_) {
+    const auto theirs = other.processes_.find(key);
+    if (theirs == other.processes_.end()) continue;
+    process.heard_at = theirs->second.heard_at;
+    for (auto& [name, definition] : process.definitions) {
+      if (definition.ended_at) definition.ended_at = theirs->second.definitions.at(name).ended_at;
+    }
+  }
+}
+
 bool Definitions::any_process_lives(const IsAlive& is_alive) const {
   return std::ranges::any_of(living_, [&](const auto& entry) { return is_alive(entry.first); });
 }

@@ -29,6 +29,10 @@ class Definitions {
 
   void repeat(const std::function<void(uint32_t process, format::Bytes records)>& write) const;
 
+  // For one that has observed what `other` repeats: things still expire when they would have there.
+  void keep_ages_of(const Definitions& other);
+
+  bool knows(uint32_t process) const { return processes_.contains(process); }
   bool any_process_lives(const IsAlive& is_alive) const;
   size_t processes() const { return living_.size(); }
   size_t threads() const;

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <chrono>
+#include <functional>
 #include <memory>
 
 #include "format/annotations.h"
@@ -13,8 +14,7 @@
 #include "recorder/chunk_drain.h"
 #include "recorder/output.h"
 #include "recorder/vocabulary.h"
-#include "session/code_watch.h"
-#include "session/collector.h"
+#include "session/destination.h"
 #include "session/runtimes.h"
 
 namespace strobo::session {
@@ -44,24 +44,6 @@ std::string_view remedy_for(ProgramKind kind) {
   return "Profile a plain copy of it, as a user who has the rights that it needs (for sudo: sudo strobo record).";
 }
 
-void check_command(const std::string& name) {
-  const std::string path = platform::find_command(name);
-  const ProgramKind kind = platform::inspect_program(path.c_str());
-  if (kind == ProgramKind::kLoadsAgent) return;
-  if (kind == ProgramKind::kMissing) {
-    throw CommandError(path.empty()
-                           ? "cannot find the command '" + name + "' in PATH. Check its spelling, or give its path."
-                           : "cannot run " + path + ": it, or the interpreter on its first line, does not exist.",
-                       kNotFound);
-  }
-  if (kind == ProgramKind::kNotExecutable) {
-    throw CommandError("cannot run " + path + ": it is not an executable file. Check it with `ls -l`.", kCannotRun);
-  }
-  throw CommandError("cannot profile " + path + ": it " + std::string(platform::why_unprofiled(kind)) +
-                         ", so the loader will not put Strobo's agent in it. " + std::string(remedy_for(kind)),
-                     kCannotRun);
-}
-
 class Session {
  public:
   Session(const Options& options, Listener& listener, Launch& launch, const RuntimeSetup& runtimes);
@@ -69,7 +51,7 @@ class Session {
   // Returns when the recording is complete. The command may still be running.
   Saved run();
 
-  const Totals& totals() const { return collector_.totals(); }
+  const Totals& totals() const { return destination_.totals(); }
   bool lacks_calls() const { return options_.settings.mode == format::Mode::kTrace && !totals().has_calls; }
 
  private:
@@ -79,6 +61,7 @@ class Session {
   void read_energy();
   void step(int64_t deadline);
   void drain(bool last);
+  void write(const std::function<void()>& work);
   void flush();
   bool is_stopped() const { return shared_.is_over(platform::now()); }
   bool others_live();
@@ -88,12 +71,11 @@ class Session {
   const Options& options_;
   Listener& listener_;
   Launch& launch_;
-  LiveFile file_;
-  Collector collector_;
+  CodeWatch code_watch_;
+  Destination destination_;
   platform::SessionHost host_{sizeof(SharedSession)};
   SharedSession& shared_ = *static_cast<SharedSession*>(host_.memory());
   std::unique_ptr<recorder::ChunkDrain> drain_ = std::make_unique<recorder::ChunkDrain>(shared_.pool);
-  CodeWatch code_watch_;
   platform::EnergyMeter energy_;
   int64_t began_ = 0;
   int64_t own_cpu_before_ = 0;
@@ -107,12 +89,12 @@ Session::Session(const Options& options, Listener& listener, Launch& launch, con
     : options_(options),
       listener_(listener),
       launch_(launch),
-      file_(options.output, options.ring_size),
-      collector_(file_, options.ring_size, platform::process_is_alive) {
+      destination_(options, listener, code_watch_, platform::process_is_alive) {
   shared_.layout = SharedSession::kLayout;
   shared_.settings = options.settings;
   shared_.features = options.features;
-  shared_.pool.set_trace_room(options.ring_size ? INT64_MAX : static_cast<int64_t>(options.trace_size));
+  shared_.pool.set_trace_room(options.ring_size || options.every_ns ? INT64_MAX
+                                                                    : static_cast<int64_t>(options.trace_size));
   shared_.host.hold();
   shared_.processes_expected.store(1);
   choose_source();
@@ -141,39 +123,33 @@ void Session::choose_source() {
                              " Without --source, Strobo uses CPU timers.");
   }
   shared_.settings.source = format::Source::kCpuTimer;
-  const int64_t now = platform::now();
-  const std::string text =
-      "CPU timers took the samples, since " + obstacle->cause + ". `strobo doctor` says what to change.";
-  collector_.add(format::Notice{static_cast<uint64_t>(now), text}, now);
+  destination_.notice(
+      "CPU timers took the samples, since " + obstacle->cause + ". `strobo doctor` says what to change.",
+      platform::now());
 }
 
 void Session::describe(int64_t now) {
   std::string command;
   for (const std::string& argument : options_.command) command += argument + '\0';
-  std::string features;
-  for (uint32_t feature = 1; feature < recorder::feature_names.size(); ++feature) {
-    if ((options_.features & recorder::feature_bit(feature)) == 0) continue;
-    features.append(features.empty() ? "" : ",").append(recorder::feature_names.at(feature));
-  }
+  const std::string features = feature_list(options_.features);
   constexpr size_t kLongestCommand = 16 << 10;
   const std::chrono::nanoseconds unix_time = std::chrono::system_clock::now().time_since_epoch();
-  collector_.add(format::Session{.time = static_cast<uint64_t>(now),
-                                 .unix_time = static_cast<uint64_t>(unix_time.count()),
-                                 .interval_ns = options_.settings.recorded_interval(),
-                                 .mode = options_.settings.mode,
-                                 .source = options_.settings.source,
-                                 .max_frames = options_.settings.max_frames,
-                                 .platform = platform::platform_name(),
-                                 .writer = "strobo " STROBO_VERSION,
-                                 .command = std::string_view(command).substr(0, kLongestCommand),
-                                 .features = features,
-                                 .clock = options_.settings.clock},
-                 now);
+  destination_.begin({.time = static_cast<uint64_t>(now),
+                      .unix_time = static_cast<uint64_t>(unix_time.count()),
+                      .interval_ns = options_.settings.recorded_interval(),
+                      .mode = options_.settings.mode,
+                      .source = options_.settings.source,
+                      .max_frames = options_.settings.max_frames,
+                      .platform = platform::platform_name(),
+                      .writer = "strobo " STROBO_VERSION,
+                      .command = std::string_view(command).substr(0, kLongestCommand),
+                      .features = features,
+                      .clock = options_.settings.clock});
 }
 
 void Session::open_energy_meter() {
   const char* obstacle = energy_.open();
-  if (obstacle != nullptr) collector_.add(format::Notice{static_cast<uint64_t>(began_), obstacle}, began_);
+  if (obstacle != nullptr) destination_.notice(obstacle, began_);
 }
 
 // It is the whole machine's, and stands with the first process.
@@ -186,29 +162,30 @@ void Session::read_energy() {
     profile::append_record(record,
                            format::Counter{static_cast<uint64_t>(std::min(now, shared_.stop_at.load())),
                                            package.counter_name.data(), std::bit_cast<uint64_t>(package.joules())});
-    collector_.add(kFirstProcess, record, now);
+    destination_.add(kFirstProcess, record, now);
   }
 }
 
 void Session::drain(bool last) {
   const int64_t now = platform::now();
   drain_->drain(now, last, [&](uint32_t process, format::Bytes records) {
-    if (!failed_) collector_.add(process, records, now);
+    write([&] { destination_.add(process, records, now); });
   });
-  if (!failed_) read_energy();
+  write([&] { read_energy(); });
+}
+
+void Session::write(const std::function<void()>& work) try {
+  if (!failed_) work();
+} catch (const std::runtime_error& error) {
+  failed_ = true;
+  shared_.stop_at.store(0);
+  listener_.on_message(std::string("recording stopped: ") + error.what());
 }
 
 // An earlier recording keeps its place until there is something to put there.
 void Session::flush() {
   if (failed_ || shared_.last_process_key.load() == 0 || lacks_calls()) return;
-  try {
-    collector_.flush(platform::now());
-    file_.publish();
-  } catch (const std::runtime_error& error) {
-    failed_ = true;
-    shared_.stop_at.store(0);
-    listener_.on_message(std::string("recording stopped: ") + error.what());
-  }
+  write([&] { destination_.flush(platform::now()); });
   next_flush_ = platform::now() + kFlushPeriod;
 }
 
@@ -221,38 +198,36 @@ void Session::step(int64_t deadline) {
   }
   host_.serve();
   drain(false);
-  code_watch_.look(collector_.definitions().pids(), platform::now());
+  code_watch_.look(destination_.definitions().pids(), platform::now());
   if (lacks_calls() && platform::now() - began_ > 2 * kSecond && !std::exchange(told_of_no_calls_, true)) {
     listener_.on_message("nothing has reported a call to trace so far.");
   }
   if (platform::now() < next_flush_) return;
   flush();
-  const Definitions& definitions = collector_.definitions();
-  listener_.on_progress({platform::now() - began_, collector_.totals().samples, definitions.processes(),
-                         definitions.threads(), file_.size()});
+  listener_.on_progress(destination_.progress(platform::now() - began_));
 }
 
 // The count is read first: a process writes its record before it is counted.
 bool Session::others_live() {
   const bool all_checked_in = static_cast<int32_t>(shared_.processes_expected.load()) <= 0;
   drain(false);
-  return collector_.definitions().any_process_lives(platform::process_is_alive) ||
+  return destination_.definitions().any_process_lives(platform::process_is_alive) ||
          (!all_checked_in && platform::now() < shared_.last_expected_at.load() + kTimeToCheckIn);
 }
 
 void Session::wait_for_others() {
   int64_t window_end = platform::now() + kBusyWindow;
-  int64_t cpu_before = collector_.totals().cpu_ns;
+  int64_t cpu_before = destination_.totals().cpu_ns;
   bool told = false;
   while (options_.wait != Wait::kNone && !asked_to_end_ && !is_stopped() && others_live()) {
     step(platform::now() + 10 * kMillisecond);
     if (platform::now() < window_end) continue;
-    if (options_.wait == Wait::kBusy && collector_.totals().cpu_ns - cpu_before < kBusyCpu) return;
+    if (options_.wait == Wait::kBusy && destination_.totals().cpu_ns - cpu_before < kBusyCpu) return;
     if (!std::exchange(told, true)) {
       listener_.on_message("the command has ended; still recording the processes that it left. Ctrl-C stops that.");
     }
     window_end = platform::now() + kBusyWindow;
-    cpu_before = collector_.totals().cpu_ns;
+    cpu_before = destination_.totals().cpu_ns;
   }
 }
 
@@ -261,21 +236,20 @@ Saved Session::run() {
   wait_for_others();
   const int64_t end = std::min(platform::now(), shared_.stop_at.load());
   shared_.stop_at.store(end);
+  destination_.stop_at(end);
   for (const int64_t settled = platform::now() + kTimeToSettle; platform::now() < settled && others_live();)
     step(settled);
   drain(true);
 
   using Outcome = format::SessionEnd::Outcome;
   const std::optional<platform::CommandEnd>& command = launch_.end();
-  collector_.add(
-      format::SessionEnd{.time = static_cast<uint64_t>(end),
-                         .outcome = !command             ? Outcome::kStillRunning
-                                    : command->signalled ? Outcome::kSignalled
-                                                         : Outcome::kExited,
-                         .code = command ? static_cast<uint32_t>(command->code) : 0,
-                         .command_cpu_ns = command ? static_cast<uint64_t>(command->cpu_ns) : 0,
-                         .collector_cpu_ns = static_cast<uint64_t>(platform::own_cpu_time() - own_cpu_before_)},
-      end);
+  destination_.end({.time = static_cast<uint64_t>(end),
+                    .outcome = !command             ? Outcome::kStillRunning
+                               : command->signalled ? Outcome::kSignalled
+                                                    : Outcome::kExited,
+                    .code = command ? static_cast<uint32_t>(command->code) : 0,
+                    .command_cpu_ns = command ? static_cast<uint64_t>(command->cpu_ns) : 0,
+                    .collector_cpu_ns = static_cast<uint64_t>(platform::own_cpu_time() - own_cpu_before_)});
   flush();
   return finish();
 }
@@ -285,18 +259,17 @@ Saved Session::finish() {
     listener_.on_message(
         "nothing was traced: no call was reported. Build with -finstrument-functions, or use a runtime that reports "
         "calls, as Lua does with -l strobo.");
-  } else if (!file_.is_published() && !failed_) {
+  } else if (!destination_.is_published() && !failed_) {
     listener_.on_message(launch_.end() ? "nothing was recorded: the command ended before Strobo's agent started in it."
                                        : "nothing was recorded: the duration ended before Strobo's agent started.");
   }
   if (const std::string wanted = options_.settings.threads.data();
-      !wanted.empty() && !collector_.totals().has_threads) {
+      !wanted.empty() && !destination_.totals().has_threads) {
     listener_.on_message("no thread matched --threads " + wanted + ". Record without it to see the threads' names.");
   }
   try {
     const bool went_wrong = failed_ || (launch_.end() && !launch_.end()->is_ordinary());
-    return {file_.is_published() && !file_.is_stream(), collector_.held_files(), file_.close(went_wrong),
-            code_watch_.seen()};
+    return destination_.close(went_wrong);
   } catch (const std::runtime_error& error) {
     listener_.on_message(error.what());
     return {};
@@ -304,6 +277,33 @@ Saved Session::finish() {
 }
 
 }  // namespace
+
+void check_command(const std::string& name) {
+  const std::string path = platform::find_command(name);
+  const ProgramKind kind = platform::inspect_program(path.c_str());
+  if (kind == ProgramKind::kLoadsAgent) return;
+  if (kind == ProgramKind::kMissing) {
+    throw CommandError(path.empty()
+                           ? "cannot find the command '" + name + "' in PATH. Check its spelling, or give its path."
+                           : "cannot run " + path + ": it, or the interpreter on its first line, does not exist.",
+                       kNotFound);
+  }
+  if (kind == ProgramKind::kNotExecutable) {
+    throw CommandError("cannot run " + path + ": it is not an executable file. Check it with `ls -l`.", kCannotRun);
+  }
+  throw CommandError("cannot profile " + path + ": it " + std::string(platform::why_unprofiled(kind)) +
+                         ", so the loader will not put Strobo's agent in it. " + std::string(remedy_for(kind)),
+                     kCannotRun);
+}
+
+std::string feature_list(uint64_t features) {
+  std::string list;
+  for (uint32_t feature = 1; feature < recorder::feature_names.size(); ++feature) {
+    if ((features & recorder::feature_bit(feature)) == 0) continue;
+    list.append(list.empty() ? "" : ",").append(recorder::feature_names.at(feature));
+  }
+  return list;
+}
 
 platform::CommandEnd record(const Options& options, Listener& listener) {
   platform::prepare_clock();

@@ -22,6 +22,8 @@ struct Options {
   recorder::Settings settings;
   std::optional<int64_t> duration_ns;
   std::optional<uint64_t> ring_size;
+  std::optional<int64_t> every_ns;  // The output is then a folder, which gets a new file so often.
+  uint64_t keep_bytes = 1 << 30;    // Of those files together.
   Wait wait = Wait::kBusy;
   uint64_t features = 0;  // A bit for each strobo_feature, beyond the usual ones.
   uint64_t trace_size = 32 << 20;
@@ -50,6 +52,8 @@ class Listener {
   virtual void on_message(const std::string& text) = 0;
   // Once at most. The command may still be running. Returns whether the names of generated code have been stored.
   virtual bool on_saved(const Saved& saved) = 0;
+  // For each file of a folder, on another thread. Without `has_time` it should not be named.
+  virtual void on_part(const std::string& path, const Saved& saved, bool has_time) = 0;
 
  protected:
   ~Listener() = default;
@@ -64,6 +68,12 @@ class CommandError : public std::runtime_error {
  private:
   int exit_status_;
 };
+
+// Throws CommandError unless the agent can be loaded into it.
+void check_command(const std::string& name);
+
+// "allocations,memory".
+std::string feature_list(uint64_t features);
 
 // Returns when the command has ended. It throws only before the command has started. A command that succeeded but
 // gave no calls to trace counts as failed.

@@ -82,7 +82,8 @@ class CodeWriter {
   // From an earlier process with the same id. The library does not know when its process began.
   bool is_left_over(const OwnFile& file) const {
     constexpr uint64_t kCoarsestFileTime = 2'000'000'000;
-    return !recording_.session.by_library && file.modified_ns + kCoarsestFileTime < recording_.session.unix_time;
+    const bool saw_start = !recording_.session.by_library && !recording_.session.joins_late;
+    return saw_start && file.modified_ns + kCoarsestFileTime < recording_.session.unix_time;
   }
 
   // The last moment at which the perf map was seen without this entry.

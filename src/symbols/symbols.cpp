@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 #include <map>
 #include <optional>
 #include <span>
@@ -61,23 +62,39 @@ void tell_overloads_apart(std::vector<Names>& all) {
   }
 }
 
-std::vector<Names> look_up(const profile::Binary& binary, const std::vector<Location*>& locations,
-                           const BinaryFiles& files, FileFinder& finder, const Options& options) {
-  CodeNames code(files.code.get(), files.symbol_table.get());
-  std::shared_ptr<ElfFile> shared_part;
-  std::optional<DebugInfo> debug_info;
-  if (files.debug_info) {
-    shared_part = finder.find_shared_part(*files.debug_info);
-    const auto find_split = [&](const std::string& path) {
-      const std::string package = finder.find_by_name(binary, fmt::format("{}.dwp", binary.name()));
-      return package.empty() ? finder.find_by_name(binary, profile::file_name(path)) : package;
+struct Finder {
+  explicit Finder(Options its_options) : options(std::move(its_options)) {}
+
+  Options options;
+  FileFinder files{options};
+};
+
+// All that names one binary's addresses. It needs nothing of the recording that it was opened for.
+struct OpenBinary {
+  OpenBinary(const profile::Binary& binary, const std::shared_ptr<Finder>& finder)
+      : files(finder->files.find(binary)), code(files.code.get(), files.symbol_table.get()) {
+    if (!files.debug_info) return;
+    shared_part = finder->files.find_shared_part(*files.debug_info);
+    const auto find_split = [finder, own_path = std::string(binary.paths.front())](const std::string& path) {
+      const profile::Binary own{.paths = {own_path}};
+      const std::string package = finder->files.find_by_name(own, fmt::format("{}.dwp", own.name()));
+      return package.empty() ? finder->files.find_by_name(own, profile::file_name(path)) : package;
     };
     debug_info.emplace(*files.debug_info, DebugInfo::Companions{shared_part.get(), find_split});
   }
 
+  BinaryFiles files;
+  CodeNames code;
+  std::shared_ptr<ElfFile> shared_part;
+  std::optional<DebugInfo> debug_info;
+};
+
+std::vector<Names> look_up(const profile::Binary& binary, const std::vector<Location*>& locations, OpenBinary& open,
+                           const Options& options) {
+  std::optional<DebugInfo>& debug_info = open.debug_info;
   std::vector<Names> all;
   all.reserve(locations.size());
-  for (const Location* location : locations) all.push_back(names_at(binary, location->address, code, debug_info));
+  for (const Location* location : locations) all.push_back(names_at(binary, location->address, open.code, debug_info));
   tell_overloads_apart(all);
   if (debug_info && !debug_info->missing_files().empty()) {
     const std::vector<std::string>& missing = debug_info->missing_files();
@@ -104,16 +121,15 @@ bool store_if_better(const Names& names, Location& location, profile::TextTable&
   return true;
 }
 
-}  // namespace
+using Open = std::function<std::shared_ptr<OpenBinary>(const profile::Binary&)>;
 
-size_t add_names(profile::Recording& recording, const Options& options) {
+size_t name_binaries(profile::Recording& recording, const Options& options, const Open& open_binary) {
   std::map<uint32_t, std::vector<Location*>> of_binary;
   for (Location& location : recording.locations) {
     if (location.binary != profile::kNone && !recording.binaries[location.binary].is_script)
       of_binary[location.binary].push_back(&location);
   }
 
-  FileFinder finder(options);
   const bool is_private = recording.is_private();
   size_t begun = 0;
   size_t improved = 0;
@@ -121,17 +137,52 @@ size_t add_names(profile::Recording& recording, const Options& options) {
     profile::Binary& binary = recording.binaries[index];
     const std::string activity = fmt::format("Naming {} ({} of {})", binary.name(), ++begun, of_binary.size());
     options.progress(activity);
-    const BinaryFiles files = finder.find(binary);
+    const std::shared_ptr<OpenBinary> open = open_binary(binary);
     options.progress(activity);
-    binary.coverage = std::max(binary.coverage, files.coverage);
+    binary.coverage = std::max(binary.coverage, open->files.coverage);
     std::ranges::sort(locations, {}, &Location::address);
-    std::vector<Names> all = look_up(binary, locations, files, finder, options);
+    std::vector<Names> all = look_up(binary, locations, *open, options);
     if (is_private) {
       for (Names& names : all) std::ranges::for_each(names.frames, cut_paths);
     }
     for (size_t i = 0; i < all.size(); ++i) improved += store_if_better(all[i], *locations[i], recording.texts) ? 1 : 0;
   }
   return improved;
+}
+
+}  // namespace
+
+size_t add_names(profile::Recording& recording, const Options& options) {
+  const auto finder = std::make_shared<Finder>(options);
+  return name_binaries(recording, options,
+                       [&](const profile::Binary& binary) { return std::make_shared<OpenBinary>(binary, finder); });
+}
+
+struct Namer::Shelf {
+  using Clock = std::chrono::steady_clock;
+  struct Entry {
+    std::shared_ptr<OpenBinary> open;
+    Clock::time_point used_at;
+  };
+  std::map<std::string, Entry> entries;
+};
+
+Namer::Namer() : shelf_(std::make_unique<Shelf>()) {}
+Namer::~Namer() = default;
+
+size_t Namer::add_names(profile::Recording& recording, const Options& options) {
+  const Shelf::Clock::time_point now = Shelf::Clock::now();
+  std::erase_if(shelf_->entries,
+                [&](const auto& entry) { return now - entry.second.used_at > std::chrono::minutes(10); });
+  std::shared_ptr<Finder> finder;
+  return name_binaries(recording, options, [&](const profile::Binary& binary) {
+    Shelf::Entry& entry = shelf_->entries[fmt::format("{} {} {} {}", binary.file_size, binary.file_modified,
+                                                      profile::to_hex(binary.build_id), binary.paths.front())];
+    entry.used_at = now;
+    if (entry.open && entry.open->files.code) return entry.open;
+    if (!finder) finder = std::make_shared<Finder>(options);
+    return entry.open = std::make_shared<OpenBinary>(binary, finder);
+  });
 }
 
 }  // namespace strobo::symbols

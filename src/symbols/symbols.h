@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -23,5 +24,18 @@ struct Options {
 // has unless better ones are found. A private recording gets source files without their folders.
 // Returns how many addresses got better names.
 size_t add_names(profile::Recording& recording, const Options& options);
+
+// The same for many recordings in a row. It keeps each binary's files open until ten minutes after their last use.
+class Namer {
+ public:
+  Namer();
+  ~Namer();
+
+  size_t add_names(profile::Recording& recording, const Options& options);
+
+ private:
+  struct Shelf;
+  std::unique_ptr<Shelf> shelf_;
+};
 
 }  // namespace strobo::symbols

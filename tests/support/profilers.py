@@ -102,6 +102,15 @@ class EveryFeature(Strobo):
         super().__init__(build, [*options, "--features", "allocations,mainthreadio,fileio,memory,power"])
 
 
+class Controlled(Strobo):
+    """`strobo run`, as a flight recorder. Nobody saves it, so it shows only whether the program comes to harm."""
+
+    name = "strobo run"
+
+    def wrap(self, command: Command, folder: Path, rate: int, wall: bool = False) -> Command:
+        return command.under(self.program, "run", "--dir", folder / "sockets", "--ring", "1MB", "--rate", str(rate), "--")
+
+
 class Gperftools(Profiler):
     name = "gperftools"
     HIGHEST_RATE = 4000

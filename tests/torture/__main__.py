@@ -8,7 +8,7 @@ import sys
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from tests.support.profilers import EveryFeature, Profiler, Strobo, in_process_profilers
+from tests.support.profilers import Controlled, EveryFeature, Profiler, Strobo, in_process_profilers
 from tests.torture.cases import all_cases
 from tests.torture.hosted import Hosted
 from tests.torture.soak import soak
@@ -49,7 +49,7 @@ def main() -> int:
         return 0 if soak(build, cases, arguments.seconds) else 1
 
     options = ["--source", arguments.source] if arguments.source else []
-    profilers: list[Profiler] = [Strobo(build, options), EveryFeature(build, options), Hosted(build)]
+    profilers: list[Profiler] = [Strobo(build, options), EveryFeature(build, options), Hosted(build), Controlled(build)]
     if arguments.action == "table":
         profilers += in_process_profilers(build)[1:]
     profilers = [each for each in profilers if not arguments.only or each.name in arguments.only]

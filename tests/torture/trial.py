@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
-from tests.support.profilers import Profiler, Strobo, ToolFailed
+from tests.support.profilers import Controlled, Profiler, Strobo, ToolFailed
 from tests.support.running import NOBODY, Outcome, run
 from tests.torture.cases import Case
 from tests.torture.expectations import missing_samples, wrong_stacks
@@ -103,4 +103,6 @@ def judge(case: Case, plain: Outcome | Verdict, profiler: Profiler, deadline_s: 
             folder.chmod(0o770)
         profiled = run(profiler.wrap(case.command, folder, RATE_HZ).launched_by(*case.launcher), folder, deadline_s)
         verdict = compare_behaviour(case, plain, profiled)
-        return verdict if verdict.failed else check_profile(profiler, folder, profiled, case.name)
+        if verdict.failed or isinstance(profiler, Controlled):
+            return verdict
+        return check_profile(profiler, folder, profiled, case.name)

@@ -1,9 +1,9 @@
-// A headless Chromium that can reach no host.
+// A headless Chromium that can reach no host but the tests' own servers.
 import {pathToFileURL} from 'node:url';
 import puppeteer from 'puppeteer-core';
 
 export function launch() {
-  const args = ['--host-resolver-rules=MAP * ~NOTFOUND', '--enable-unsafe-swiftshader'];
+  const args = ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', '--enable-unsafe-swiftshader'];
   if (process.getuid() === 0) args.push('--no-sandbox');
   return puppeteer.launch({
     executablePath: process.env.CHROMIUM ?? '/usr/bin/chromium',

@@ -6,7 +6,7 @@ import os from 'node:os';
 import path from 'node:path';
 
 export const ROOT = path.resolve(import.meta.dirname, '../..');
-const BUILD = process.env.STROBO_BUILD ?? path.join(ROOT, 'build');
+export const BUILD = process.env.STROBO_BUILD ?? path.join(ROOT, 'build');
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'strobo-'));
 process.on('exit', () => fs.rmSync(folder, {recursive: true, force: true}));
 

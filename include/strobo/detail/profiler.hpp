@@ -53,6 +53,25 @@ struct ProfilerOptions {
   Duration save_gap = std::chrono::seconds(10);
 };
 
+namespace detail {
+
+template <typename Use>
+Status with_raw(const ProfilerOptions& options, Use use) {
+  const std::string threads = joined(options.threads);
+  const std::string names = joined(options.features);
+  const strobo_profiler_options raw = {sizeof raw,
+                                       options.interval.count(),
+                                       static_cast<strobo_mode>(options.mode),
+                                       threads.c_str(),
+                                       names.c_str(),
+                                       options.ring_bytes,
+                                       options.ring_file.empty() ? nullptr : options.ring_file.c_str(),
+                                       options.save_gap.count()};
+  return use(&raw);
+}
+
+}  // namespace detail
+
 struct TraceOptions {
   TraceClock clock = TraceClock::kWall;
   intptr_t stream = -1;
@@ -93,18 +112,10 @@ struct GatherOptions {
 class Profiler {
  public:
   explicit Profiler(const ProfilerOptions& options = {}) {
-    const std::string threads = detail::joined(options.threads);
-    const std::string names = detail::joined(options.features);
-    const strobo_profiler_options raw = {sizeof raw,
-                                         options.interval.count(),
-                                         static_cast<strobo_mode>(options.mode),
-                                         threads.c_str(),
-                                         names.c_str(),
-                                         options.ring_bytes,
-                                         options.ring_file.empty() ? nullptr : options.ring_file.c_str(),
-                                         options.save_gap.count()};
     strobo_profiler* profiler = nullptr;
-    status_ = Status::of(strobo_profiler_create, &raw, &profiler);
+    status_ = detail::with_raw(options, [&](const strobo_profiler_options* raw) {
+      return Status::of(strobo_profiler_create, raw, &profiler);
+    });
     handle_.reset(profiler);
   }
 

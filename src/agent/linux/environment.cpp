@@ -100,6 +100,10 @@ std::string_view adopt_environment(char** environment) {
   return TextBuffer(session_address).add(address).view();
 }
 
+bool has_variable(char** environment, std::string_view name) {
+  return !value_of(find_last(entries_of(environment), name)).empty();
+}
+
 EnvironmentChange::EnvironmentChange(const char* program, char* const* environment) : environment_(environment) {
   with_room([&] { decide(program); });
 }

@@ -14,6 +14,8 @@ namespace strobo::agent {
 // Returns the session's address, or nothing.
 std::string_view adopt_environment(char** environment);
 
+bool has_variable(char** environment, std::string_view name);
+
 // What must be done to the environment of one program that is about to start.
 class EnvironmentChange {
  public:

@@ -13,6 +13,7 @@
 #include "agent/linux/libc.h"
 #include "agent/linux/masks.h"
 #include "agent/linux/spare_stack.h"
+#include "library/control.h"
 #include "platform/program_file.h"
 #include "platform/text_buffer.h"
 
@@ -54,6 +55,7 @@ int replace_process(const char* program, char* const* environment, Call call) {
   const InheritableAction action;
   if (change.program_is_missing() || !is_in_charge()) return launch(change, call);
   with_room(recorder::before_exec);
+  with_room(library::control_before_exec);
   // A blocked sample would still be pending in the new program.
   const bool mutes = mask.blocks_sampling_signal() && !is_muted();
   if (mutes) leave_signals_to_kernel();

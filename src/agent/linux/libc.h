@@ -25,6 +25,8 @@ extern "C" {
 int __ppoll_chk(pollfd* files, nfds_t count, const timespec* timeout, const sigset_t* mask, size_t size);
 [[noreturn]] void __longjmp_chk(sigjmp_buf place, int value) noexcept;
 int __sigaction(int number, const struct sigaction* action, struct sigaction* old) noexcept;
+int __libc_start_main(void* main, int count, char** arguments, void* init, void* fini, void* loader_fini,
+                      void* stack_end);
 int capset(void* header, const void* data) noexcept;
 }
 
@@ -39,7 +41,7 @@ int capset(void* header, const void* data) noexcept;
   F(pthread_sigmask) F(sigpending) F(signalfd) F(raise) F(pthread_kill) F(pthread_sigqueue) F(tgkill) \
   F(sigtimedwait) F(sigsuspend) F(ppoll) F(__ppoll_chk) F(pselect) F(epoll_pwait) F(epoll_pwait2) \
   F(setcontext) F(swapcontext) F(timer_create) \
-  F(pthread_create) F(thrd_create) F(pthread_setname_np) F(prctl) F(syscall) F(_exit) \
+  F(pthread_create) F(thrd_create) F(pthread_setname_np) F(prctl) F(syscall) F(_exit) F(__libc_start_main) \
   F(execve) F(execvpe) F(execveat) F(fexecve) F(posix_spawn) F(posix_spawnp) F(system) F(popen) \
   F(setuid) F(seteuid) F(setreuid) F(setresuid) F(setgid) F(setegid) F(setregid) F(setresgid) \
   F(setgroups) F(initgroups) F(capset) F(unshare) F(setns)

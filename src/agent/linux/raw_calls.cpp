@@ -44,11 +44,13 @@ __attribute__((noinline)) long change_mask(int how, const SignalMask* raw, Signa
 }
 
 __attribute__((noinline)) long change_namespaces(long number, long a, long b) {
-  return without_helper([&] { return libc().syscall(number, a, b); });
+  const bool needs_one =
+      number == SYS_unshare ? unshare_needs_one_thread(a) : setns_needs_one_thread(static_cast<int>(b));
+  return without_threads(needs_one, [&] { return libc().syscall(number, a, b); });
 }
 
 __attribute__((noinline)) long change_rights(long number, long a, long b, long c) {
-  return with_new_helper(libc().syscall(number, a, b, c));
+  return with_new_threads(libc().syscall(number, a, b, c));
 }
 
 }  // namespace

@@ -27,14 +27,14 @@ STROBO_INTERPOSE(int, setgroups, size_t count, const gid_t* groups) {
 STROBO_INTERPOSE(int, initgroups, const char* user, gid_t group) {
   return with_new_user(libc().initgroups(user, group));
 }
-STROBO_INTERPOSE(int, capset, void* header, const void* data) { return with_new_helper(libc().capset(header, data)); }
+STROBO_INTERPOSE(int, capset, void* header, const void* data) { return with_new_threads(libc().capset(header, data)); }
 
 STROBO_INTERPOSE(int, unshare, int flags) {
-  return without_helper([&] { return libc().unshare(flags); });
+  return without_threads(unshare_needs_one_thread(flags), [&] { return libc().unshare(flags); });
 }
 
 STROBO_INTERPOSE(int, setns, int file, int kind) {
-  return without_helper([&] { return libc().setns(file, kind); });
+  return without_threads(setns_needs_one_thread(kind), [&] { return libc().setns(file, kind); });
 }
 
 }  // namespace strobo::agent

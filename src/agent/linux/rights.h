@@ -2,10 +2,14 @@
 // the way: the C library does not know of it, and the kernel refuses some of these calls to a process of two threads.
 #pragma once
 
+#include <sched.h>
+
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "agent/linux/agent.h"
+#include "library/control.h"
 
 namespace strobo::agent {
 
@@ -15,6 +19,29 @@ auto without_helper(Call call) {
   const platform::BlockAllSignals blocked;
   const recorder::HelperPause pause;
   return call();
+}
+
+// The C library knows of the control's threads, and changes their user itself. Ending them loses a flight recorder's
+// samples, so that is only for the calls that need it.
+template <typename Call>
+auto without_threads(bool also_controls, Call call) {
+  std::optional<library::ControlPause> pause;
+  if (also_controls && is_in_charge()) pause.emplace();
+  return without_helper(call);
+}
+
+inline bool unshare_needs_one_thread(long flags) {
+  return (flags & (CLONE_NEWUSER | CLONE_THREAD | CLONE_SIGHAND | CLONE_VM)) != 0;
+}
+
+inline bool setns_needs_one_thread(long kinds) {
+  return kinds == 0 || (kinds & (CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWTIME)) != 0;
+}
+
+// For a call that changes the rights of the calling thread alone.
+template <typename Result>
+Result with_new_threads(Result result) {
+  return result != 0 ? result : without_threads(true, [&] { return result; });
 }
 
 // The new helper has the caller's rights. The call itself comes first, with signals let in: the C library makes it on

@@ -9,6 +9,7 @@
 #include <array>
 
 #include "agent/linux/agent.h"
+#include "library/control.h"
 #include "platform/linux/own_syscalls.h"
 #include "platform/memory.h"
 
@@ -85,7 +86,9 @@ void before_strict_seccomp() {
 void before_seccomp_filter(uint64_t filter) {
   sock_fprog program{};
   if (is_sandboxed() || !platform::read_value(filter, program) || !is_readable(program)) return;
-  if (std::ranges::any_of(platform::kOwnSyscalls, [&](int number) { return may_be_punished(program, number); })) {
+  const auto is_punished = [&](int number) { return may_be_punished(program, number); };
+  if (std::ranges::any_of(platform::kOwnSyscalls, is_punished) ||
+      (library::is_listening() && std::ranges::any_of(platform::kControlSyscalls, is_punished))) {
     before_strict_seccomp();
   }
 }

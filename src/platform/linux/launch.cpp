@@ -74,6 +74,29 @@ bool loads_asan(const std::string& program) {
   return head.starts_with("\177ELF") && head.find("libasan.so") != std::string::npos;
 }
 
+std::string readable_agent_path() {
+  const std::string path = agent_path();
+  or_throw(access(path.c_str(), R_OK), "cannot read the agent library " + path);
+  return path;
+}
+
+// LD_PRELOAD has no way to quote a separator, and expands some words after a dollar sign.
+bool can_be_preloaded(const std::string& path) { return path.find_first_of(" :$") == std::string::npos; }
+
+// Returns only if it fails.
+void exec_with_agent(const std::vector<std::string>& arguments, const std::string& agent,
+                     const std::vector<Variable>& variables) {
+  set_variable(kPreloadVariable, preload_with(agent));
+  for (const auto& [name, value] : variables) set_variable(name, value);
+  if (loads_asan(find_command(arguments[0])))
+    set_variable("ASAN_OPTIONS", "verify_asan_link_order=0:" + variable("ASAN_OPTIONS"));
+  std::vector<char*> words;
+  words.reserve(arguments.size() + 1);
+  for (const std::string& argument : arguments) words.push_back(const_cast<char*>(argument.c_str()));
+  words.push_back(nullptr);
+  execvp(words[0], words.data());
+}
+
 int64_t to_ns(const timeval& time) { return time.tv_sec * kSecond + time.tv_usec * kMicrosecond; }
 
 }  // namespace
@@ -91,7 +114,6 @@ std::string agent_path() {
 }
 
 struct Launch::State {
-  [[noreturn]] void become_command(const std::vector<std::string>& arguments, int error_pipe) const;
   std::string loadable_agent_path();
   void pass_on(const signalfd_siginfo& signal);
   void reap();
@@ -130,32 +152,17 @@ Launch::~Launch() {
   sigprocmask(SIG_SETMASK, &state_->original_mask, nullptr);
 }
 
-// LD_PRELOAD has no way to quote a separator, and expands some words after a dollar sign.
 std::string Launch::State::loadable_agent_path() {
-  const fs::path path = agent_path();
-  or_throw(access(path.c_str(), R_OK), "cannot read the agent library " + path.string());
-  if (path.string().find_first_of(" :$") == std::string::npos) return path;
+  const fs::path path = readable_agent_path();
+  if (can_be_preloaded(path)) return path;
   agent_folder = Descriptor(open(path.parent_path().c_str(), O_PATH | O_CLOEXEC));
   return fs::path("/proc") / std::to_string(getpid()) / "fd" / std::to_string(agent_folder.get()) / kAgentFileName;
-}
-
-void Launch::State::become_command(const std::vector<std::string>& arguments, int error_pipe) const {
-  std::vector<char*> words;
-  words.reserve(arguments.size() + 1);
-  for (const std::string& argument : arguments) words.push_back(const_cast<char*>(argument.c_str()));
-  words.push_back(nullptr);
-  signal(SIGCHLD, original_child_handler);
-  sigprocmask(SIG_SETMASK, &original_mask, nullptr);
-  execvp(words[0], words.data());
-  const int error = errno;
-  _exit(write(error_pipe, &error, sizeof error) > 0 ? 1 : 2);
 }
 
 void Launch::start(const std::vector<std::string>& arguments, const std::string& session_address,
                    const std::vector<Variable>& variables) {
   const std::string cannot_run = "cannot run " + arguments[0];
-  const std::string preload = preload_with(state_->loadable_agent_path());
-  const bool has_asan = loads_asan(find_command(arguments[0]));
+  const std::string agent = state_->loadable_agent_path();
   std::array<int, 2> ends{};
   or_throw(pipe2(ends.data(), O_CLOEXEC), cannot_run);
   const Descriptor errors(ends[0]);
@@ -163,11 +170,12 @@ void Launch::start(const std::vector<std::string>& arguments, const std::string&
     const Descriptor error_pipe(ends[1]);
     state_->pid = or_throw(fork(), cannot_run);
     if (state_->pid == 0) {
-      set_variable(kPreloadVariable, preload);
       set_variable(kSessionVariable, session_address);
-      for (const auto& [name, value] : variables) set_variable(name, value);
-      if (has_asan) set_variable("ASAN_OPTIONS", "verify_asan_link_order=0:" + variable("ASAN_OPTIONS"));
-      state_->become_command(arguments, error_pipe.get());
+      signal(SIGCHLD, state_->original_child_handler);
+      sigprocmask(SIG_SETMASK, &state_->original_mask, nullptr);
+      exec_with_agent(arguments, agent, variables);
+      const int error = errno;
+      _exit(write(error_pipe.get(), &error, sizeof error) > 0 ? 1 : 2);
     }
   }
   if (int error = 0; read(errors.get(), &error, sizeof error) > 0) {
@@ -232,6 +240,22 @@ void Launch::suspend() {
 }
 
 const std::optional<CommandEnd>& Launch::end() const { return state_->end; }
+
+// No process of ours stays to hold a folder open, so the loader is told to search it.
+void become_with_agent(const std::vector<std::string>& arguments, const std::vector<Variable>& variables) {
+  fs::path agent = readable_agent_path();
+  if (agent.string().find_first_of(":;$") != std::string::npos) {
+    throw std::system_error(EINVAL, std::generic_category(),
+                            "the loader cannot take a path with ':', ';' or '$': " + agent.string());
+  }
+  if (!can_be_preloaded(agent)) {
+    const std::string others = variable("LD_LIBRARY_PATH");
+    set_variable("LD_LIBRARY_PATH", others + (others.empty() ? "" : ":") + agent.parent_path().string());
+    agent = agent.filename();
+  }
+  exec_with_agent(arguments, agent, variables);
+  throw std::system_error(errno, std::generic_category(), "cannot run " + arguments[0]);
+}
 
 void end_like(const CommandEnd& end) {
   if (end.signalled) {

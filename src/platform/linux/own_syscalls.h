@@ -18,6 +18,11 @@ constexpr auto kOwnSyscalls = std::to_array<int>({
     SYS_rt_sigpending, SYS_rt_sigprocmask, SYS_rt_sigqueueinfo, SYS_rt_sigreturn, SYS_rt_sigtimedwait, SYS_rt_tgsigqueueinfo,
     SYS_sendto, SYS_set_robust_list, SYS_setsockopt, SYS_shmat, SYS_shmctl, SYS_shmdt, SYS_sigaltstack, SYS_socket,
     SYS_tgkill, SYS_timer_create, SYS_timer_delete, SYS_timer_settime, SYS_uname, SYS_unshare});
+
+// The control makes these too, some of them through the C library's threads and allocator.
+constexpr auto kControlSyscalls = std::to_array<int>({
+    SYS_accept4, SYS_bind, SYS_brk, SYS_clone3, SYS_fchmod, SYS_flock, SYS_geteuid, SYS_getpgid, SYS_getsockopt,
+    SYS_listen, SYS_mkdirat, SYS_mremap, SYS_ppoll, SYS_renameat, SYS_rseq, SYS_sendmsg, SYS_signalfd4, SYS_unlinkat});
 // clang-format on
 
 // Strobo copes when one of the others is refused.

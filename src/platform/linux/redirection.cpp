@@ -41,4 +41,13 @@ Redirected redirect(std::span<const Redirection> redirections) {
   return result;
 }
 
+bool is_called(std::string_view function) {
+  bool is_found = false;
+  for_each_module([&](const DynamicModule& module) {
+    module.for_slots(
+        [&](const char* name, const uint64_t* /*slot*/) { is_found |= name[0] == function[0] && name == function; });
+  });
+  return is_found;
+}
+
 }  // namespace strobo::platform

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <climits>
 
+#include "platform/clock.h"
 #include "platform/linux/signals.h"
 #include "platform/linux/syscall.h"
 
@@ -66,7 +67,8 @@ void call_with_room(StackBounds own, StackBounds spare, void (*function)(void*),
 
 void wait_while(const std::atomic<uint32_t>& word, uint32_t value, int64_t deadline) {
   const timespec time = to_timespec(deadline);
-  sys(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, value, &time, nullptr, FUTEX_BITSET_MATCH_ANY);
+  sys(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, value, deadline == kNever ? nullptr : &time, nullptr,
+      FUTEX_BITSET_MATCH_ANY);
 }
 
 void wake_all(std::atomic<uint32_t>& word) { sys(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX); }

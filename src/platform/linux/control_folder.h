@@ -1,0 +1,72 @@
+// How control sockets are named and reached: FOLDER/PID-SPACE.sock.
+#pragma once
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include <array>
+#include <cerrno>
+#include <optional>
+#include <string_view>
+
+#include "platform/linux/syscall.h"
+#include "platform/text_buffer.h"
+
+namespace strobo::platform {
+
+// The user's id follows. XDG_RUNTIME_DIR would differ between a service and its user's shell.
+constexpr std::string_view kDefaultControlFolder = "/tmp/strobo-";
+
+// Makes it if need be, and gives a descriptor or minus the error number. The default folder must be the user's alone,
+// since anybody could have made it.
+inline long open_control_folder(const char* path) {
+  std::array<char, 32> usual{};
+  const long user = sys(SYS_geteuid);
+  const bool is_default = TextBuffer(usual).add(kDefaultControlFolder).add(user).view() == path;
+  const long made = sys(SYS_mkdirat, AT_FDCWD, path, S_IRWXU);
+  const long folder =
+      sys(SYS_openat, AT_FDCWD, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | (is_default ? O_NOFOLLOW : 0));
+  if (folder < 0 || !is_default) return folder == -ENOENT && made < 0 ? made : folder;
+  struct stat status{};
+  if (sys(SYS_fstat, folder, &status) == 0 && status.st_uid == user && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0)
+    return folder;
+  sys(SYS_close, folder);
+  return -EPERM;
+}
+
+inline uint64_t read_pid_space() {
+  struct stat status{};
+  return sys(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0) == 0 ? status.st_ino : 0;
+}
+
+struct ControlName {
+  static constexpr std::string_view kExtension = ".sock";
+
+  uint32_t pid = 0;
+  uint64_t space = 0;
+
+  static std::optional<ControlName> of(std::string_view name) {
+    if (!name.ends_with(kExtension)) return std::nullopt;
+    name.remove_suffix(kExtension.size());
+    const std::string_view pid = take_until(name, '-');
+    for (const std::string_view number : {pid, name}) {
+      if (number.empty() || number.find_first_not_of("0123456789") != std::string_view::npos) return std::nullopt;
+    }
+    return ControlName{static_cast<uint32_t>(leading_number(pid)), leading_number(name)};
+  }
+
+  TextBuffer& add_to(TextBuffer& text) const { return text.add(pid).add("-").add(space).add(kExtension); }
+};
+
+// An address holds only 107 bytes, so a deep folder is reached through its descriptor.
+inline sockaddr_un control_address(std::string_view folder_path, int folder, std::string_view name) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  TextBuffer path(address.sun_path);
+  const bool fits = folder_path.size() + name.size() + 1 < sizeof address.sun_path;
+  (fits ? path.add(folder_path) : path.add("/proc/thread-self/fd/").add(folder)).add("/").add(name);
+  return address;
+}
+
+}  // namespace strobo::platform
