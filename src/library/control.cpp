@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "library/control_server.h"
+#include "library/host.h"
 #include "platform/hosting.h"
 #include "platform/thread_inspector.h"
 #include "recorder/instance.h"
@@ -58,9 +59,11 @@ class Control {
   }
 
   void stop() {
+    const recorder::OwnThreads::Ids before = core->own_threads.ids();
     is_stopping_.store(true);
     waker_.wake();
     crews_.await_callbacks();
+    core->own_threads.await_end_of_leavers(before);
     running_in_.store(0);
   }
 
@@ -170,10 +173,14 @@ bool launch_anew(const Choices& choices) {
 
 // The parent's control may be half changed, so the child has a new one. It does not wait for the outcome.
 void listen_in_child() {
-  const platform::Undisturbed undisturbed;
   mutex.reset();
-  notice_fork();
-  if (children_listen.load() && recorder::core->pid == platform::process_id()) launch_anew(control.load()->choices());
+  if (!children_listen.load() || core->pid != platform::process_id()) return;
+  const recorder::Thread* thread = host::own_thread();
+  const auto launch = [](void* /*unused*/) {
+    const platform::Undisturbed undisturbed;
+    launch_anew(control.load()->choices());
+  };
+  if (thread != nullptr) platform::call_with_room(thread->life.stack, thread->interrupt_stack, launch, nullptr);
 }
 
 }  // namespace
@@ -221,9 +228,7 @@ ControlPause::ControlPause() : was_listening_(running_control() != nullptr) {
   if (!was_listening_) return;
   const platform::Undisturbed undisturbed;
   mutex.lock();
-  const recorder::OwnThreads::Ids before = core->own_threads.ids();
   control.load()->stop();
-  core->own_threads.await_end_of_leavers(before);
 }
 
 ControlPause::~ControlPause() {

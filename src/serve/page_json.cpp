@@ -12,7 +12,9 @@ void write_programs(exports::JsonStream& json, const std::vector<remote::Program
     const bool answers = program.trouble.empty();
     json.field("id", program.id);
     json.field("user", program.user);
-    json.field("command", answers ? profile::command_line(program.status().command) : program.trouble);
+    std::string_view command = answers ? program.status().command : "";
+    command.remove_prefix(command.substr(0, command.find_first_of(std::string_view(" \0", 2))).rfind('/') + 1);
+    json.field("command", answers ? profile::command_line(command) : program.trouble);
     json.field("phase", answers ? remote::phase_name(program.status()) : "unknown");
     json.field("canTrace", answers && remote::can_trace(program));
   });

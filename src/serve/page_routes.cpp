@@ -144,7 +144,7 @@ void PageRoutes::show(httplib::Response& response, const std::string& metric) {
     json.field("state", state.is_running ? "running" : "stopped");
     json.field("program", take->program);
     json.field("isTrace", take->mode == format::Mode::kTrace);
-    json.field("elapsed", state.end - take->began);
+    json.field("elapsed", recording.end_time - take->began);
     json.field("why", state.why_ended);
     write_flame(json, profile::Profile(recording, chosen));
   });

@@ -73,10 +73,10 @@ class Callers(ControlTest):
         service = self.run_service()
         caller = self.caller(service.pid)
         caller.call(STATUS)
-        before = tally(service.pid).descriptors
+        before = tally(service.pid).own_descriptors
         socket.send_fds(caller.socket, [request(STATUS)], [0] * 50)
         caller.reply()
-        self.assertEqual(tally(service.pid).descriptors, before)
+        self.assertEqual(tally(service.pid).own_descriptors, before)
 
     def test_the_stream_of_a_caller_that_vanishes_stops(self) -> None:
         service = self.run_service()
@@ -109,7 +109,7 @@ class Callers(ControlTest):
             self.assertEqual({caller.call(action)[0] for _ in range(30) for action in (START, SAVE, STOP)}, {0})
             await_true(lambda: service.threads() == ["service_plain", *IDLE])
             tallies.append(tally(service.pid))
-        self.assertEqual(*((each.descriptors, each.threads, each.timers) for each in tallies))
+        self.assertEqual(*((each.own_descriptors, each.descriptors, each.threads, each.timers) for each in tallies))
 
     def test_another_user_is_refused(self) -> None:
         self.need(os.geteuid() == 0, "root, to change its user")

@@ -10,7 +10,8 @@ from pathlib import Path
 @dataclass(frozen=True)
 class Tally:
     threads: int
-    descriptors: int  # In every thread's table.
+    own_descriptors: int  # In the control's table.
+    descriptors: int
     timers: int
     mappings: int
     resident_kib: int
@@ -19,7 +20,8 @@ class Tally:
 def tally(pid: int) -> Tally:
     folder = Path(f"/proc/{pid}")
     tasks = list((folder / "task").iterdir())
-    return Tally(len(tasks), sum(len(list((task / "fd").iterdir())) for task in tasks),
+    own = [task for task in tasks if (task / "comm").read_text() == "strobo:control\n"]
+    return Tally(len(tasks), len(list((own[0] / "fd").iterdir())), len(list((folder / "fd").iterdir())),
                  (folder / "timers").read_text().count("ID:"), (folder / "maps").read_text().count("\n"),
                  int(re.findall(r"RssAnon:\s+(\d+)", (folder / "status").read_text())[0]))
 

@@ -53,6 +53,13 @@ __attribute__((noinline)) long change_rights(long number, long a, long b, long c
   return with_new_threads(libc().syscall(number, a, b, c));
 }
 
+// The C library will not hear of it, so the control's threads would outlive the program's and give it their status.
+__attribute__((noinline)) void before_raw_exit() {
+  if (is_in_charge() && library::is_listening() &&
+      static_cast<uint32_t>(platform::own_thread_id()) == platform::process_id())
+    library::control_close();
+}
+
 }  // namespace
 
 STROBO_INTERPOSE(int, prctl, int option, long a, long b, long c, long d) {
@@ -87,6 +94,9 @@ STROBO_INTERPOSE(long, syscall, long number, long a, long b, long c, long d, lon
     case SYS_setresuid:
     case SYS_capset:
       return change_rights(number, a, b, c);
+    case SYS_exit:
+      before_raw_exit();
+      break;
     case SYS_prctl:
       return strobo_prctl(first, b, c, d, e);
     case SYS_seccomp:
