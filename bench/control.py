@@ -10,7 +10,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
@@ -30,12 +30,13 @@ class Redis:
     pid: int
     port: int
 
-    def load(self, requests: int) -> list[str]:
-        return ["taskset", "-c", "1", "redis-benchmark", "-p", str(self.port), "-q", "-n", str(requests), "-t", "set"]
+    def under_load(self, folder: Path) -> AbstractContextManager[subprocess.Popen[bytes]]:
+        client = Command(["redis-benchmark", "-p", str(self.port), "-q", "-n", str(10**8), "-t", "set"])
+        return started(client.under("taskset", "-c", "1"), folder, stdout=subprocess.DEVNULL)
 
     def seconds_a_request(self, folder: Path) -> float:
         """By the server's own count, which leaves out the client's start."""
-        with started(Command(self.load(10**8)), folder, stdout=subprocess.DEVNULL):
+        with self.under_load(folder):
             first = self.await_commands(self.counter("total_commands_processed") + 500)
             time.sleep(0.25)
             last = self.await_commands(0)
@@ -81,7 +82,8 @@ def measure_throughput(bench: Bench, folder: Path) -> None:
                 seconds = {kind: servers[kind].seconds_a_request(folder) for kind in next(orders)}
                 for kind, each in costs.items():
                     each.append(100 * (1 - seconds["alone"] / seconds[kind]))
-    print_header(["Under `strobo run`", f"Throughput lost, median of {GENERATIONS * ROUNDS} rounds", "95% interval", "At most 1%"])
+    print_header(["Under `strobo run`", f"Throughput lost, median of {GENERATIONS * ROUNDS} rounds",
+                  "95% interval", "At most 1%"])
     for kind, each in costs.items():
         each.sort()
         reach = math.ceil(0.98 * math.sqrt(len(each)))
@@ -94,7 +96,7 @@ def measure_throughput(bench: Bench, folder: Path) -> None:
 def measure_idleness(bench: Bench, folder: Path) -> None:
     print_header(["In 10 s of load", "Wake-ups of Strobo's threads", "Their share of a core", "Timers", "None if idle"])
     for kind in ("idle", "ring"):
-        with redis(bench, folder, KINDS[kind]) as server, started(Command(server.load(10**8)), folder, stdout=subprocess.DEVNULL):
+        with redis(bench, folder, KINDS[kind]) as server, server.under_load(folder):
             time.sleep(0.5)
             switches, cpu = sum(switches_by_thread(server.pid, "strobo").values()), own_cpu_ns(server.pid)
             time.sleep(10)
@@ -113,18 +115,20 @@ def measure_cycles(bench: Bench, folder: Path) -> None:
         return tally(server.pid)
 
     with redis(bench, folder, []) as server:
-        with started(Command(server.load(10**8)), folder, stdout=subprocess.DEVNULL) as load:
+        with server.under_load(folder) as load:
             server.await_commands(100_000)
             tallies = {"Before any": tally(server.pid), f"After {WARMING_CYCLES}": (before := cycle(WARMING_CYCLES)),
                        f"After {CYCLES:,} more": (after := cycle(CYCLES))}
-            failures = server.counter("total_error_replies") + server.counter("rejected_connections") + (load.poll() is not None)
+            failures = server.counter("total_error_replies") + server.counter("rejected_connections")
+            failures += load.poll() is not None
             served = server.counter("total_commands_processed")
-    print_header(["Cycles of start, save and stop", "Threads", "Strobo's descriptors", "The program's", "Timers", "Mappings", "Resident KiB"])
+    print_header(["Cycles of start, save and stop", "Threads", "Strobo's descriptors", "The program's", "Timers",
+                  "Mappings", "Resident KiB"])
     for when, each in tallies.items():
         print_row([when, *map(str, astuple(each))])
     is_flat = astuple(before)[:4] == astuple(after)[:4] and after.resident_kib - before.resident_kib < CYCLES / 2
-    print(f"\nThe same, and under half a KiB a cycle: {bench.verdict('control: cycles', is_flat)}. Of {served:,} requests, "
-          f"{failures} failed: {bench.verdict('control: requests', failures == 0)}.")
+    print(f"\nThe same, and under half a KiB a cycle: {bench.verdict('control: cycles', is_flat)}. "
+          f"Of {served:,} requests, {failures} failed: {bench.verdict('control: requests', failures == 0)}.")
 
 
 def measure(bench: Bench) -> None:

@@ -42,7 +42,11 @@ async function ask(method, url) {
 
 /** @param {string} id @param {string} label @param {[string, string][]} choices values and titles */
 function menu(id, label, choices) {
-  return el('select', {id, ariaLabel: label, title: label}, ...choices.map(([value, title]) => el('option', {value}, title)));
+  return el(
+    'select',
+    {id, ariaLabel: label, title: label},
+    ...choices.map(([value, title]) => el('option', {value}, title)),
+  );
 }
 
 class ControlPage {
@@ -61,32 +65,70 @@ class ControlPage {
     this.flame = new LiveFlame();
     this.list = el('nav', {id: 'programs', ariaLabel: 'Programs'});
     /** @type {[string, string][]} */
-    const modes = [['wall', 'Sample all time'], ['cpu', 'Sample CPU time'], ['trace', 'Trace every call']];
+    const modes = [
+      ['wall', 'Sample all time'],
+      ['cpu', 'Sample CPU time'],
+      ['trace', 'Trace every call'],
+    ];
     this.modes = new Switch('Mode', modes, (mode) => this.set({mode}));
-    this.interval = menu('interval', 'Interval', INTERVALS_MS.map((ms) => [String(ms), `every ${ms} ms`]));
+    this.interval = menu(
+      'interval',
+      'Interval',
+      INTERVALS_MS.map((ms) => [String(ms), `every ${ms} ms`]),
+    );
     this.interval.value = '1';
-    this.clock = menu('clock', 'Clock', [['wall', 'wall clock'], ['thread-cpu', 'thread CPU'], ['dual', 'both clocks']]);
+    this.clock = menu('clock', 'Clock', [
+      ['wall', 'wall clock'],
+      ['thread-cpu', 'thread CPU'],
+      ['dual', 'both clocks'],
+    ]);
     this.allocations = el('input', {id: 'allocations', type: 'checkbox'});
     this.toggle = el('button', {id: 'toggle', onclick: () => this.startOrStop()});
     this.status = el('span', {id: 'summary', role: 'status'});
     this.metrics = el('span');
     this.search = searchBox('Search  /', (text) => this.flame.find(text));
-    this.format = menu('format', 'Format', ['strobo', ...formats].map((name) => [name, name]));
-    this.result = el('span', {id: 'result'},
+    this.format = menu(
+      'format',
+      'Format',
+      ['strobo', ...formats].map((name) => [name, name]),
+    );
+    this.result = el(
+      'span',
+      {id: 'result'},
       el('a', {id: 'view', className: 'button', href: urlOf('/view', {token}), target: '_blank'}, 'Open in the viewer'),
       this.format,
-      Object.assign(button('Download', 'Save it in that format', () => this.download()), {id: 'download'}),
+      Object.assign(
+        button('Download', 'Save it in that format', () => this.download()),
+        {id: 'download'},
+      ),
     );
     this.notes = el('div');
     this.empty = el('p', 'empty');
     fill(
       document.body,
       masthead('Running programs', [], (theme) => this.set({theme})),
-      el('main', 'control', this.list,
-        el('div', 'stack',
-          el('div', 'bar', this.toggle, this.modes.element, this.interval, this.clock, el('label', 'name', this.allocations, 'Allocations'), this.result),
+      el(
+        'main',
+        'control',
+        this.list,
+        el(
+          'div',
+          'stack',
+          el(
+            'div',
+            'bar',
+            this.toggle,
+            this.modes.element,
+            this.interval,
+            this.clock,
+            el('label', 'name', this.allocations, 'Allocations'),
+            this.result,
+          ),
           el('div', 'bar', this.status, this.metrics, this.search),
-          this.notes, this.empty, this.flame.element),
+          this.notes,
+          this.empty,
+          this.flame.element,
+        ),
       ),
     );
   }
@@ -96,7 +138,7 @@ class ControlPage {
     Object.assign(this, changes);
     setTheme(this.theme);
     if (!this.programs.some(({id}) => id === this.chosen)) this.chosen = this.programs[0]?.id ?? '';
-    const canTrace = this.programs.some(({id, canTrace}) => id === this.chosen && canTrace);
+    const canTrace = this.programs.some((each) => each.id === this.chosen && each.canTrace);
     if (this.mode === 'trace' && !canTrace) this.mode = 'wall';
     this.showPrograms();
     this.showChoices(canTrace);
@@ -108,7 +150,9 @@ class ControlPage {
     if (this.list.dataset.shown === shown) return;
     this.list.dataset.shown = shown;
     const rows = this.programs.map(({id, user, command, phase}) =>
-      el('button', {value: id, title: command, ariaPressed: String(id === this.chosen), onclick: () => this.set({chosen: id})},
+      el(
+        'button',
+        {value: id, title: command, ariaPressed: String(id === this.chosen), onclick: () => this.set({chosen: id})},
         el('span', 'text', command),
         el('span', 'aside', [id, user, ...(phase === 'idle' ? [] : [phase])].join(' · ')),
       ),
@@ -123,7 +167,9 @@ class ControlPage {
     for (const each of [...this.modes.buttons, this.interval, this.clock, this.allocations]) each.disabled = isRunning;
     const tracing = this.modes.buttons[2];
     tracing.disabled ||= !canTrace;
-    tracing.title = canTrace ? '' : 'This needs a program built with -finstrument-functions, or a runtime that reports calls';
+    tracing.title = canTrace
+      ? ''
+      : 'This needs a program built with -finstrument-functions, or a runtime that reports calls';
     this.interval.hidden = this.mode === 'trace';
     this.clock.hidden = this.mode !== 'trace';
     this.toggle.textContent = isRunning ? 'Stop' : 'Start';
@@ -135,13 +181,19 @@ class ControlPage {
   showLive() {
     const {live} = this;
     const isEmpty = live.state === 'none' || live.nodes[0].total === 0;
-    fill(this.notes, notes([this.error, ...(live.state === 'none' ? [] : [live.why, ...live.caveats])].filter(Boolean)));
+    fill(
+      this.notes,
+      notes([this.error, ...(live.state === 'none' ? [] : [live.why, ...live.caveats])].filter(Boolean)),
+    );
     this.empty.hidden = !isEmpty;
     this.flame.element.hidden = isEmpty;
     document.body.dataset.state = live.state;
     if (live.state === 'none') {
       this.status.textContent = 'Nothing is being recorded.';
-      this.empty.textContent = this.programs.length === 0 ? 'No program listens. Start one with: strobo run -- COMMAND' : 'Choose a program, and press Start.';
+      this.empty.textContent =
+        this.programs.length === 0
+          ? 'No program listens. Start one with: strobo run -- COMMAND'
+          : 'Choose a program, and press Start.';
       return;
     }
     const title = live.metrics.find(({name}) => name === live.metric)?.title;
@@ -155,7 +207,11 @@ class ControlPage {
     const shown = JSON.stringify([live.metrics, live.metric]);
     if (this.metrics.dataset.shown !== shown) {
       this.metrics.dataset.shown = shown;
-      const metrics = new Switch('Metric', live.metrics.map(({name, title}) => [name, capitalised(title)]), (metric) => this.act(async () => this.set({metric})));
+      const metrics = new Switch(
+        'Metric',
+        live.metrics.map((each) => [each.name, capitalised(each.title)]),
+        (metric) => this.act(async () => this.set({metric})),
+      );
       metrics.show(live.metric);
       fill(this.metrics, metrics.element);
     }

@@ -32,7 +32,11 @@ export class LiveFlame {
       }),
       describe: ({fn, total, self}) => [
         el('div', 'heading', this.nameOf(fn)),
-        facts([['Total', this.cost(total)], ['Self', this.cost(self)], !!this.functions[fn]?.module && ['Module', this.functions[fn].module]]),
+        facts([
+          ['Total', this.cost(total)],
+          ['Self', this.cost(self)],
+          !!this.functions[fn]?.module && ['Module', this.functions[fn].module],
+        ]),
       ],
       zoom: (path) => this.zoom(path),
     });

@@ -108,7 +108,10 @@ export function toolbar(app) {
       fill(chosen, ...chips(app));
       zoomIn.hidden = app.selectedTime.length === 0;
       zoomOut.hidden = app.view.window.length === 0;
-      const samples = metrics[SAMPLES].present && hasTimes && app.metric !== metrics[SAMPLES] ? `, ${counted(app.weights.samples, 'sample')}` : '';
+      const samples =
+        metrics[SAMPLES].present && hasTimes && app.metric !== metrics[SAMPLES]
+          ? `, ${counted(app.weights.samples, 'sample')}`
+          : '';
       fill(
         total,
         el('b', {}, app.amount(app.total)),

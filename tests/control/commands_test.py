@@ -26,7 +26,8 @@ class OptingIn(ControlTest):
         for value, state in ((" On\r", "idle"), ("ring", "sampling")):
             self.assertEqual(self.status(self.start(LINKED, STROBO_CONTROL=value).pid)["state"], state)
         self.assertNotIn(self.start(LINKED, STROBO_CONTROL="0").pid, self.listed())
-        self.assertIn("is not idle, ring or off", finish(self.start(LINKED, STROBO_CONTROL="x").process, DEADLINE_S).err)
+        self.assertIn("is not idle, ring or off",
+                      finish(self.start(LINKED, STROBO_CONTROL="x").process, DEADLINE_S).err)
 
     def test_one_call_and_its_undoing(self) -> None:
         service = self.start(LINKED)
@@ -53,7 +54,7 @@ class OptingIn(ControlTest):
 
     def test_a_process_that_has_not_is_told_how(self) -> None:
         pid = self.start(PLAIN).pid
-        for words in (["ctl", pid, "status"], ["top", pid], ["record", "--pid", pid]):
+        for words in (["ctl", str(pid), "status"], ["top", str(pid)], ["record", "--pid", str(pid)]):
             self.assertRegex(self.strobo(*words, status=1).err, "has not opted in.*strobo run.*STROBO_CONTROL=1")
         self.assertEqual(self.files(), [])
 
@@ -129,8 +130,10 @@ class Ctl(ControlTest):
         self.assertEqual(features(service.pid)["supports"], ["sampling", "streaming"])
         self.assertEqual(features(service.pid)["own_features"], ["queries"])
         self.assertIn("allocations", features(service.pid)["features"])
-        self.assertIn("no feature 'query'", self.strobo("ctl", service.pid, "start", "--features", "query", status=1).err)
-        self.assertIn("Nothing reports calls", self.strobo("ctl", service.pid, "start", "--mode", "trace", status=1).err)
+        self.assertIn("no feature 'query'",
+                      self.strobo("ctl", service.pid, "start", "--features", "query", status=1).err)
+        self.assertIn("Nothing reports calls",
+                      self.strobo("ctl", service.pid, "start", "--mode", "trace", status=1).err)
         self.strobo("ctl", service.pid, "start", "--features", "queries")
         self.assertEqual(service.tell("feature queries"), "1")
         self.assertIn("tracing", features(self.run_service(program=TRACED).pid)["supports"])
@@ -266,7 +269,7 @@ class Top(ControlTest):
     def test_in_a_terminal(self) -> None:
         service = self.run_service()
         service.tell("spin \x1b[2Jhot")
-        self.addCleanup(subprocess.run, ["tmux", "-S", self.folder / "tmux", "kill-server"])
+        self.addCleanup(subprocess.call, ["tmux", "-S", self.folder / "tmux", "kill-server"])
         script = f"echo before; '{STROBO}' top {service.pid} --dir '{self.sockets}'; echo status $?; stty -a; read x"
         self.tmux("-f", "/dev/null", "new-session", "-d", "-x", "90", "-y", "24", script)
         screen = self.screen_with("burn")

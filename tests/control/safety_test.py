@@ -47,7 +47,8 @@ class Callers(ControlTest):
         self.assertIn("has no stream", caller.call(READ)[1])
         generator = random.Random(1)
         for _ in range(300):
-            body = bytes([generator.choice([STATUS, STREAM, READ, SAVE, 12])]) + generator.randbytes(generator.randrange(20))
+            body = bytes([generator.choice([STATUS, STREAM, READ, SAVE, 12])])
+            body += generator.randbytes(generator.randrange(20))
             other = self.caller(service.pid)
             other.socket.sendall(header + struct.pack("<II", len(body) + 2, 0) + bytes([1, len(body)]) + body)
             other.close()
@@ -197,7 +198,8 @@ class Sidecar(ControlTest):
 
     def setUp(self) -> None:
         super().setUp()
-        self.need(can_run("unshare", "--user", "--map-root-user", "--pid", "--fork", "--mount-proc", "true"), "namespaces")
+        self.need(can_run("unshare", "--user", "--map-root-user", "--pid", "--fork", "--mount-proc", "true"),
+                  "namespaces")
         for name in ("sockets", "app", "out"):
             (self.folder / name).mkdir()
         self.app = self.start_app()
@@ -224,7 +226,8 @@ class Sidecar(ControlTest):
 
     def test_serve_gets_names(self) -> None:
         self.app.tell("spin hot")
-        server = self.launch(*self.container("mount -o remount,bind,ro sockets", STROBO, "serve", "--listen", "0", network=False))
+        read_only = "mount -o remount,bind,ro sockets"
+        server = self.launch(*self.container(read_only, STROBO, "serve", "--listen", "0", network=False))
         url = server.line().partition("/?")[0] + "/debug/pprof/profile?seconds=1"
         top = self.lines_of("go", "tool", "pprof", "-top", url, PPROF_TMPDIR=str(self.folder / "out"))
         self.assertIn("hot_spin", "".join(top))

@@ -31,7 +31,8 @@ class ServeTest(ControlTest):
         return response.status, response.read().decode(errors="replace")
 
     def pprof(self, path: str, *options: str, status: int = 0) -> str:
-        lines = self.lines_of("go", "tool", "pprof", *options, self.origin + path, status=status, PPROF_TMPDIR=str(self.folder))
+        lines = self.lines_of("go", "tool", "pprof", *options, self.origin + path, status=status,
+                              PPROF_TMPDIR=str(self.folder))
         return "\n".join(lines)
 
 
@@ -48,7 +49,8 @@ class Collectors(ServeTest):
         self.assertNotIn(" main", cpu)
         wall = self.pprof("/debug/pprof/wall", "-seconds=1", "-top", "-cum")
         self.assertRegex(wall, r"Type: wall(?s:.*) [45]\d(\.\d+)?% +main")
-        self.assertEqual(self.types_in("/debug/pprof/profile?seconds=0.1"), ("cpu", "samples/count cpu/nanoseconds[dflt]"))
+        self.assertEqual(self.types_in("/debug/pprof/profile?seconds=0.1"),
+                         ("cpu", "samples/count cpu/nanoseconds[dflt]"))
         self.assertEqual(self.types_in("/debug/fgprof?seconds=0.1"), ("wall", "wall/nanoseconds[dflt]"))
         self.assertEqual([self.status(service.pid)[key] for key in ("state", "streams")], ["sampling", 0])
 
@@ -121,7 +123,8 @@ class Access(ServeTest):
     def test_another_user_needs_the_token(self) -> None:
         self.need(os.geteuid() == 0, "root, to change its user")
         self.serve()
-        script = (f"import http.client, os, sys, encodings.idna; os.setuid({NOBODY}); c = http.client.HTTPConnection('127.0.0.1', "
+        script = (f"import http.client, os, sys, encodings.idna; os.setuid({NOBODY}); "
+                  "c = http.client.HTTPConnection('127.0.0.1', "
                   f"{self.port}); c.request('GET', sys.argv[1]); print(c.getresponse().status)")
         for path, expected in (("/debug/pprof/", "401\n"), (f"/debug/pprof/?token={self.token}", "200\n")):
             self.assertEqual(run(Command([sys.executable, "-c", script, path]), self.folder, DEADLINE_S).out, expected)
@@ -129,8 +132,8 @@ class Access(ServeTest):
     def test_beyond_loopback_takes_a_flag_and_a_token(self) -> None:
         (self.folder / "token").write_bytes(b"\xef\xbb\xbf" + TOKEN.encode() + b"\r\n")
         (self.folder / "short").write_text("secret\n")
-        for words in ([], ["--allow-remote"], ["--token-file", "token"]):
-            self.assertIn("needs both", self.strobo("serve", "--listen", "0.0.0.0:0", *words, status=2).err)
+        for words in ("", "--allow-remote", "--token-file token"):
+            self.assertIn("needs both", self.strobo("serve", "--listen", "0.0.0.0:0", *words.split(), status=2).err)
         self.assertIn("16 to 1,024", self.strobo("serve", "--token-file", "short", status=2).err)
         self.assertIn("not an address", self.strobo("serve", "--listen", "http://localhost:1", status=2).err)
         self.serve("--listen", "0.0.0.0:0", "--allow-remote", "--token-file", "token")

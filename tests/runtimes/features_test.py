@@ -14,7 +14,7 @@ class FeatureTest(RuntimeTest):
     def each_way(self, work: str, features: str, **variables: str) -> Iterator[None]:
         self.record(Command([PROGRAMS / "features", work], variables), "--features", features)
         yield
-        self.lines_of(PROGRAMS / "features", work, features, **variables)
+        self.lines_of(PROGRAMS / "features", work, features, status=0, **variables)
         yield
 
     def counters(self) -> dict[str, Any]:
@@ -44,7 +44,8 @@ class Allocations(FeatureTest):
 
     def test_a_runtime_reports_its_own_heap(self) -> None:
         for _ in self.each_way("heap", "allocations"):
-            costs = [self.costs("total", "--metric", f"runtime-{name}")["runtime_heap"] for name in ("allocated", "live")]
+            costs = [self.costs("total", "--metric", f"runtime-{name}")["runtime_heap"]
+                     for name in ("allocated", "live")]
             self.assertEqual(costs, [3 << 20, 2 << 20])
 
     def test_every_feature_is_off_by_default(self) -> None:

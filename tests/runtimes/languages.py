@@ -29,5 +29,6 @@ def split(build: Path, language: str, seconds: float) -> Command:
 
 def dmtracedump_counts(trace: Path) -> dict[str, int]:
     """Its line for a method has its calls, and then those that were recursive."""
-    lines = re.findall(r"^\[\d+\] +[\d.]+% +(\d+)\+(\d+) +\d+ +\S*?\.([^.\s]+) \(\)", output_of("dmtracedump", trace), re.M)
+    lines = re.findall(r"^\[\d+\] +[\d.]+% +(\d+)\+(\d+) +\d+ +\S*?\.([^.\s]+) \(\)",
+                       output_of("dmtracedump", trace), re.M)
     return {name: int(calls) + int(recursive) for calls, recursive, name in lines}

@@ -50,7 +50,8 @@ class Tracing(LuaTest):
     def test_counts_and_stacks_are_exact(self) -> None:
         self.record(lua(BUILD, SCRIPTS / "calls.lua", "0"), "--mode", "trace")
         self.assertEqual(self.paths_to("spin", NAMES), set(SPINS))
-        expected = {"spin": 10, "thrower": 3, "error": 3, "leaper": 1, "landed": 1, "innermost": 1, "coroutine.resume": 2}
+        expected = {"spin": 10, "thrower": 3, "error": 3, "leaper": 1, "landed": 1, "innermost": 1,
+                    "coroutine.resume": 2}
         calls = self.costs("calls")
         self.assertEqual({name: calls[name] for name in expected}, expected)
 

@@ -30,7 +30,8 @@ class UnderRecord(TraceTest):
 
     def test_counts_and_stacks_are_exact_through_exceptions_and_longjmp(self) -> None:
         self.check_exact("traced")
-        self.assertRegex("\n".join(self.lines_of(STROBO, "report", SAVED)), r"(?s)Each entry and each exit cost .*Calls")
+        self.assertRegex("\n".join(self.lines_of(STROBO, "report", SAVED)),
+                         r"(?s)Each entry and each exit cost .*Calls")
 
     def test_the_same_from_clang(self) -> None:
         self.need(PROGRAMS / "traced_by_clang")

@@ -34,13 +34,15 @@ class Lists(RuntimeTest):
         self.assertIn("ends in an unfinished record", self.errors)
         self.assert_halves()
         self.assertNotIn("[unknown code]", self.costs("self"))
-        self.assertEqual([self.lines_in(name) for name in ("first", "second")], [{("app.script", 11)}, {("app.script", 22)}])
+        self.assertEqual([self.lines_in(name) for name in ("first", "second")],
+                         [{("app.script", 11)}, {("app.script", 22)}])
 
     def test_a_map_that_is_not_our_own_plain_file_is_refused_until_it_is(self) -> None:
         spoil, cause = (f"chown {NOBODY} $map", "belongs to another user")
         if os.geteuid() != 0:
             spoil, cause = ("rm $map; ln -s $PWD/copy $map", "is not a plain file")
-        pid = self.record(Command(["sh", "-c", f'pid=$("$0" map); map=/tmp/perf-$pid.map; cp $map copy; {spoil}; echo $pid',
+        pid = self.record(Command(["sh", "-c",
+                                   f'pid=$("$0" map); map=/tmp/perf-$pid.map; cp $map copy; {spoil}; echo $pid',
                                    PROGRAMS / "unmodified"]))[0]
         self.map_of(pid)
         self.assertIn(cause, self.errors)

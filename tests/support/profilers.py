@@ -108,7 +108,8 @@ class Controlled(Strobo):
     name = "strobo run"
 
     def wrap(self, command: Command, folder: Path, rate: int, wall: bool = False) -> Command:
-        return command.under(self.program, "run", "--dir", folder / "sockets", "--ring", "1MB", "--rate", str(rate), "--")
+        ring = ["--ring", "1MB", "--rate", str(rate)]
+        return command.under(self.program, "run", "--dir", folder / "sockets", *ring, "--")
 
 
 class Gperftools(Profiler):

@@ -58,7 +58,9 @@ async function middleOfFlame() {
 
 async function download(format) {
   const folder = fs.mkdtempSync(scratch('download-'));
-  await (await browser.target().createCDPSession()).send('Browser.setDownloadBehavior', {behavior: 'allow', downloadPath: folder});
+  await (
+    await browser.target().createCDPSession()
+  ).send('Browser.setDownloadBehavior', {behavior: 'allow', downloadPath: folder});
   await page.select('#format', format);
   await page.click('#download');
   for (;;) {
@@ -71,7 +73,10 @@ async function download(format) {
 
 test('it lists the programs, as text, and knows which can trace', async () => {
   assert.ok((await textOf(`#programs [value="${plain.pid}"]`)).includes(MARKUP));
-  for (const [{pid}, cannot] of [[traced, false], [plain, true]]) {
+  for (const [{pid}, cannot] of [
+    [traced, false],
+    [plain, true],
+  ]) {
     await page.click(`#programs [value="${pid}"]`);
     assert.equal(await page.$eval('[value=trace]', (button) => button.disabled), cannot);
   }
@@ -102,13 +107,23 @@ test('start, watch, stop, view and download', async () => {
     const [theirs, ours] = [file, scratch(path.basename(file))].map((each) => fs.readFileSync(each));
     // Exports number their frames as the recording does, and its stored names change that order.
     if (format === 'pprof') assert.equal(report(file).total, total);
-    else assert.ok(format === 'html' ? theirs.includes('strobo/main.js') : Math.abs(theirs.length / ours.length - 1) < 0.02, format);
+    else
+      assert.ok(
+        format === 'html' ? theirs.includes('strobo/main.js') : Math.abs(theirs.length / ours.length - 1) < 0.02,
+        format,
+      );
   }
 
-  const [target] = await Promise.all([browser.waitForTarget((each) => each.url().includes('/view')), page.click('#view')]);
+  const [target] = await Promise.all([
+    browser.waitForTarget((each) => each.url().includes('/view')),
+    page.click('#view'),
+  ]);
   const viewer = await target.page();
   await viewer.waitForSelector('body[data-ready]');
-  assert.match(await viewer.$eval('#total', (element) => element.textContent), new RegExp(`${Math.round(total / 1e6)} ms`));
+  assert.match(
+    await viewer.$eval('#total', (element) => element.textContent),
+    new RegExp(`${Math.round(total / 1e6)} ms`),
+  );
   await viewer.close();
   await page.bringToFront();
 });
@@ -132,10 +147,14 @@ test('another site cannot drive it, even with the token', async () => {
   other.on('response', (response) => response.url().includes('pid=') && statuses.push(response.status()));
   await other.goto(`http://127.0.0.1:${site.address().port}/`);
   const {origin, search} = new URL(url);
-  const post = (action) => document.body.appendChild(Object.assign(document.createElement('form'), {method: 'POST', action})).submit();
+  const post = (action) =>
+    document.body.appendChild(Object.assign(document.createElement('form'), {method: 'POST', action})).submit();
   await Promise.all([other.waitForNavigation(), other.evaluate(post, `${origin}/api/start${search}&pid=${plain.pid}`)]);
   await other.goto(`http://127.0.0.1:${site.address().port}/`);
-  await Promise.all([other.waitForNavigation(), other.evaluate((to) => (location.href = to), `${origin}/debug/pprof/allocs?pid=${plain.pid}`)]);
+  await Promise.all([
+    other.waitForNavigation(),
+    other.evaluate((to) => (location.href = to), `${origin}/debug/pprof/allocs?pid=${plain.pid}`),
+  ]);
   assert.deepEqual([statuses, streams(plain), faults], [[403, 401], 0, []]);
   await other.close();
 });
