@@ -61,7 +61,7 @@ void print_summary(const profile::Recording& recording, const std::string& path)
   for (const std::string& caveat : caveats_of(recording, statistics)) say(caveat);
   if (!recording.is_trace() && statistics.samples == 0 && statistics.threads != 0 && profile.metric() == Metric::kCpu) {
     say(recording.session.by_library || recording.session.joins_late
-            ? "The program ran too little for a sample: record for longer, or raise --rate."
+            ? "The program ran too little for a sample, or the profiler was paused: record for longer, or raise --rate."
             : "The command ran too briefly for a sample: give it more work, or raise --rate.");
   }
   if (const auto hint = missing_names_hint(profile, path)) say(*hint);

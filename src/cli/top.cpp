@@ -100,7 +100,7 @@ void run_top(const TopOptions& options) {
     const int64_t deadline = reading.valid() ? platform::now() + 20 * platform::kMillisecond : next_view;
     follower.follow(deadline, [&](uint32_t process, format::Bytes records) { tape.add(process, records); },
                     {end_request.handle(), screen ? screen->handle() : -1});
-    tape.let_go(platform::now(), [&](uint32_t pid) { return follower.has_process(pid); });
+    tape.let_go(follower.reached(), [&](uint32_t pid) { return follower.has_process(pid); });
     if (!reading.valid() && platform::now() >= next_view) {
       next_view = platform::now() + platform::kSecond;
       reading =
@@ -115,11 +115,13 @@ void run_top(const TopOptions& options) {
     if (key == 'w') view.metric = view.metric == Metric::kCpu ? Metric::kWall : Metric::kCpu;
     if (key == 's') view.by_total = !view.by_total;
     if (!recording || (!is_new && !key)) continue;
+    const bool is_silent = platform::now() - follower.reached() > 2 * platform::kSecond;
+    const std::string heading = (is_silent ? "Not answering. " : "") + title;
     if (screen) {
       view.rows = screen->rows();
-      screen->draw(render(*recording, title, view, true));
+      screen->draw(render(*recording, heading, view, true));
     } else {
-      print_result(render(*recording, title, view, false) + '\n');
+      print_result(render(*recording, heading, view, false) + '\n');
     }
   }
   const bool has_ended = follower.is_over();

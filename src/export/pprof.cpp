@@ -64,6 +64,7 @@ class PprofWriter {
     out.add_uint64(ProfileField::kPeriod, layout_.period);
     out.add_uint64(ProfileField::kTime, recording_.unix_start_time() + profile_.from_ns());
     out.add_uint64(ProfileField::kDuration, profile_.to_ns() - profile_.from_ns());
+    for (const std::string& comment : layout_.comments) out.add_uint32(ProfileField::kComment, text(comment));
     out.add_uint32(ProfileField::kDefaultSampleType, text(layout_.default_type));
     for (uint32_t i = 0; i < strings_.size(); ++i) {
       pbf_writer(buffer_).add_string(ProfileField::kString, profile::printable(strings_[i]));

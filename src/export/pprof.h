@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -20,6 +21,7 @@ struct PprofLayout {
   Column period_type;
   uint64_t period = 0;
   std::string_view default_type;
+  std::vector<std::string> comments;
 };
 
 // What weighs nothing in any column is left out.

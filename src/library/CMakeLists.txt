@@ -1,7 +1,7 @@
 # The working part, which the agent holds too.
 strobo_in_process_library(library
   SOURCES backtrace.cpp blocks.cpp bursts.cpp code.cpp control.cpp control_desk.cpp control_request.cpp
-          control_server.cpp crew.cpp definitions.cpp environment.cpp fibers.cpp gather.cpp
+          control_server.cpp crew.cpp definitions.cpp environment.cpp fibers.cpp gather.cpp heap.cpp
           heap_sampler.cpp hooks.cpp linux/file_calls.cpp linux/heap_calls.cpp markers.cpp options.cpp process.cpp
           profiler.cpp profiler_keeper.cpp profiler_reading.cpp ring.cpp ring_file.cpp runtimes.cpp sampler.cpp
           save_request.cpp store.cpp table.cpp tracer.cpp track.cpp

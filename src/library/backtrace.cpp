@@ -1,8 +1,8 @@
 #include "library/backtrace.h"
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "library/heap.h"
 #include "library/markers.h"
 #include "platform/library_thread.h"
 #include "platform/memory.h"
@@ -70,7 +70,7 @@ strobo_backtrace* take_backtrace(strobo_scope_stack* stack, uintptr_t caller) {
   if (!marking || recorder::core->output.live() == 0) return nullptr;
   const platform::Uncancelled uncancelled;
   format::Sample sample = own_stack(recorder::Annotations::of(*stack), {caller});
-  void* memory = std::malloc(sizeof(strobo_backtrace) + sample.frames.size_bytes() + sample.scopes.size());
+  void* memory = small_block(sizeof(strobo_backtrace) + sample.frames.size_bytes() + sample.scopes.size());
   if (memory == nullptr) return nullptr;
   auto* frames = reinterpret_cast<uint64_t*>(static_cast<strobo_backtrace*>(memory) + 1);
   auto* scopes = reinterpret_cast<uint8_t*>(std::ranges::copy(sample.frames, frames).out);

@@ -1,6 +1,7 @@
 #include "library/bursts.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "library/process.h"
 

@@ -1,5 +1,7 @@
 #include "library/code.h"
 
+#include <cstdlib>
+
 #include "library/heap.h"
 #include "library/markers.h"
 #include "library/process.h"

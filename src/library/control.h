@@ -1,9 +1,12 @@
 // Lets callers outside the process start, stop and read profilers. docs/control.md is the manual.
+// SIGNAL-SAFE where it says so.
 #pragma once
 
 #include <strobo/strobo.h>
 
 namespace strobo::library {
+
+constexpr const char* kControlVariable = "STROBO_CONTROL";
 
 // As in table.h.
 strobo_status control_listen(const strobo_control_options* options, strobo_error* error);

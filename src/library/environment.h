@@ -10,8 +10,7 @@ namespace strobo::library {
 // Only the first call does anything. A variable that is wrong gets one line on the standard error, and no profiler.
 void start_from_environment();
 
-// The part of that for this variable.
-constexpr const char* kControlVariable = "STROBO_CONTROL";
+// The part of that for STROBO_CONTROL.
 void listen_from_environment();
 
 // As the command line takes them: "100us", "0.5ms", "2 s"; "512k", "32MB".

@@ -1,5 +1,7 @@
 #include "library/fibers.h"
 
+#include <cstdlib>
+
 #include "library/heap.h"
 #include "library/process.h"
 #include "library/tracer.h"

@@ -1,8 +1,8 @@
-// Objects and arrays from `malloc`, since the library brings no C++ runtime. Running out is a result, not an exception.
+// Objects and arrays, since the library brings no C++ runtime. Running out is a result, not an exception.
 #pragma once
 
 #include <algorithm>
-#include <cstdlib>
+#include <cstddef>
 #include <memory>
 #include <new>
 #include <span>
@@ -11,16 +11,25 @@
 
 namespace strobo::library {
 
+// Whole pages, not the program's `malloc`: that would give each of Strobo's threads an arena, and a program with one
+// thread may have one that takes no lock. A null `block` makes a new one, of zeros. Null on failure, and `block` stays.
+void* resize_block(void* block, size_t size);
+
+// From `malloc` after all, for small things that the program's own threads make by the thousand. It keeps its size.
+void* small_block(size_t size);
+
+void free_block(void* block);
+
 template <typename Object, typename... Arguments>
 Object* make(Arguments&&... arguments) {
-  void* memory = std::calloc(1, sizeof(Object));
+  void* memory = resize_block(nullptr, sizeof(Object));
   return memory != nullptr ? new (memory) Object(std::forward<Arguments>(arguments)...) : nullptr;
 }
 
 template <typename Object>
 void unmake(Object* object) {
   if (object != nullptr) object->~Object();
-  std::free(object);
+  free_block(object);
 }
 
 struct Unmake {
@@ -40,7 +49,7 @@ class Array {
     swap(other);
     return *this;
   }
-  ~Array() { std::free(items_); }
+  ~Array() { free_block(items_); }
 
   // Whether anything has been left out since the last clear(), for lack of memory.
   bool failed() const { return failed_; }
@@ -55,7 +64,7 @@ class Array {
   Item* grow(size_t count) {
     if (items_ == nullptr || count > capacity_ - size_) {
       const size_t capacity = std::max({size_ + count, 2 * capacity_, size_t{16}});
-      void* items = std::realloc(items_, capacity * sizeof(Item));
+      void* items = resize_block(items_, capacity * sizeof(Item));
       failed_ |= items == nullptr;
       if (items == nullptr) return nullptr;
       items_ = static_cast<Item*>(items);
@@ -72,7 +81,7 @@ class Array {
   void shrink_to(size_t size) { size_ = size; }
   void clear() { size_ = 0, failed_ = false; }
 
-  // The caller frees the items.
+  // The caller gives the items to free_block.
   Item* release() {
     size_ = capacity_ = 0;
     return std::exchange(items_, nullptr);

@@ -12,6 +12,9 @@ namespace strobo::platform {
 
 uint64_t own_pid_space();
 
+// The living children of a process in that space, and theirs, and so on.
+std::vector<uint32_t> list_descendants(uint32_t pid);
+
 std::string default_control_folder();
 
 // The user's own; for root, every user's.

@@ -14,6 +14,11 @@ constexpr size_t round_up(size_t size, size_t unit) { return (size + unit - 1) /
 void* reserve_pages(size_t size);
 void release_pages(void* start, size_t size);
 
+// Zeroed pages with no such guard. Growing may move them. Null on failure.
+void* map_pages(size_t size);
+void* grow_pages(void* start, size_t size, size_t new_size);
+void unmap_pages(void* start, size_t size);
+
 // A forked child finds these pages zeroed, so neither process pays for a copy.
 void keep_from_children(void* start, size_t size);
 

@@ -6,7 +6,7 @@ namespace strobo::profile::pprof {
 // clang-format off
 struct ProfileField {
   enum { kSampleType = 1, kSample, kMapping, kLocation, kFunction, kString, kTime = 9, kDuration, kPeriodType, kPeriod,
-         kDefaultSampleType = 14 };
+         kComment, kDefaultSampleType };
 };
 struct ValueTypeField { enum { kType = 1, kUnit }; };
 struct SampleField { enum { kLocations = 1, kValues, kLabel }; };

@@ -70,6 +70,15 @@ void AllocationBook::add(Process& process, const format::Release& release) {
   while (early.begin()->second + 10 * platform::kSecond < release.time) early.erase(early.begin());
 }
 
+void AllocationBook::settle(const std::function<bool(uint32_t process)>& is_alive) {
+  for (auto& [key, process] : processes_) {
+    if (process.live.empty() || is_alive(key)) continue;
+    for (const auto& [id, live] : process.live) live.stack->second.released_bytes += live.bytes;
+    size_ -= kEntrySize * process.live.size();
+    process.live.clear();
+  }
+}
+
 std::string AllocationBook::recording(uint64_t end) const {
   constexpr size_t kChunkSize = 64 << 10;
   profile::BlockEncoder encoder;

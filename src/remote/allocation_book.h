@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <utility>
@@ -17,6 +18,9 @@ class AllocationBook {
   explicit AllocationBook(const format::Session& session);
 
   void add(uint32_t process, format::Bytes records);
+
+  // A process that has ended holds nothing any more.
+  void settle(const std::function<bool(uint32_t process)>& is_alive);
 
   // The bytes of a file, in which an allocation has neither its true thread nor its true time.
   std::string recording(uint64_t end) const;

@@ -51,11 +51,12 @@ Follower::Follower(Folders folders, const Program& root, Settings settings)
   session_.by_library = false;
   session_.joins_late = true;
   last_heard_ = platform::now();
+  next_roll_call_ = root_.pid_space == platform::own_pid_space() ? last_heard_ : platform::kNever;
 }
 
 bool Follower::is_over() const {
   constexpr int64_t kTimeToExec = 500 * kMillisecond;
-  return platform::now() > last_heard_ + kTimeToExec &&
+  return platform::now() > std::max(last_heard_, last_loss_) + kTimeToExec &&
          std::ranges::all_of(members_, [](const Member& each) { return each.stage == Member::Stage::kAsked; });
 }
 
@@ -63,6 +64,8 @@ bool Follower::has_process(uint32_t pid) const {
   return std::ranges::any_of(
       members_, [&](const Member& each) { return each.socket.pid == pid && each.stage != Member::Stage::kAsked; });
 }
+
+bool Follower::has_key(uint32_t process) const { return std::ranges::count(members_, process, &Member::key) != 0; }
 
 void Follower::ask(Member& member, const Request& request) {
   member.connection.send(request);
@@ -96,6 +99,25 @@ void Follower::look_for_members() {
     }
   }
   seen_ = std::move(present);
+}
+
+// A process is between sockets while it starts or calls `exec`, so it must be absent twice. Looking reads a file for
+// each process on the machine, so it grows rarer.
+void Follower::look_for_absentees() {
+  const int64_t now = platform::now();
+  if (now < next_roll_call_) return;
+  const int64_t age = now - static_cast<int64_t>(session_.time);
+  next_roll_call_ = now + std::clamp(age, 3 * kReadPeriod, 30 * platform::kSecond);
+  std::vector<uint32_t> absent = platform::list_descendants(root_.pid);
+  std::erase_if(absent, [&](uint32_t pid) { return has_process(pid); });
+  if (const auto twice = std::ranges::find_first_of(absent, absentees_); twice != absent.end()) {
+    notice(
+        fmt::format("Child process {} does not listen, so it is missing, as others may be. It may have changed its "
+                    "user, or have been started without Strobo.",
+                    *twice));
+    next_roll_call_ = platform::kNever;
+  }
+  absentees_ = std::move(absent);
 }
 
 void Follower::read_blocks(Member& member, const std::string& payload, const Take& take) {
@@ -150,9 +172,11 @@ bool Follower::attend(Member& member, const Take& take) try {
   if (!member.connection.is_over()) return true;
   if (member.stage == Member::Stage::kStreaming && !member.has_left && member.has_given) {
     notice(
-        fmt::format("Process {} was killed, called exec, or gave up on a reader that had stalled; its last tenth of a "
-                    "second, and all after it, may be missing.",
+        fmt::format("Process {} was killed or called exec, or this reader stalled for 10 s. Its samples from a tenth "
+                    "of a second before that may be missing.",
                     member.socket.pid));
+    seen_.erase(member.socket);  // If it is still there, it is asked again.
+    last_loss_ = platform::now();
   }
   return false;
 } catch (const ProtocolError& error) {
@@ -173,6 +197,7 @@ void Follower::follow(int64_t deadline, const Take& take, const std::vector<int>
     if (watch_.take_change() || is_due) look_for_members();
     attend_all(take);
     if (!is_due) continue;
+    look_for_absentees();
     next_round_ = platform::now() + kReadPeriod;
     for (Member& member : members_) {
       if (member.stage == Member::Stage::kStreaming && !member.owes_reply) ask(member, {Action::kRead});

@@ -36,6 +36,7 @@ class Follower {
   int64_t reached() const { return last_heard_; }  // About where what has been taken ends.
   bool is_over() const;                            // No process is left.
   bool has_process(uint32_t pid) const;
+  bool has_key(uint32_t process) const;  // As `take` gets it.
   const HeldFiles& files() const { return modules_.files(); }
 
  private:
@@ -54,6 +55,7 @@ class Follower {
   };
 
   void look_for_members();
+  void look_for_absentees();
   void attend_all(const Take& take);
   bool attend(Member& member, const Take& take);
   bool handle(Member& member, const Reply& reply, const Take& take);
@@ -77,6 +79,9 @@ class Follower {
   uint32_t last_key_ = 0;
   int64_t next_round_ = 0;
   int64_t last_heard_ = 0;
+  int64_t last_loss_ = 0;
+  std::vector<uint32_t> absentees_;  // At the last look.
+  int64_t next_roll_call_ = 0;
   uint64_t end_ = 0;
 };
 

@@ -4,6 +4,7 @@
 
 #include "export/pprof.h"
 #include "platform/tcp_callers.h"
+#include "profile/caveats.h"
 #include "remote/allocation_book.h"
 #include "remote/tape.h"
 #include "serve/capture.h"
@@ -30,10 +31,11 @@ remote::Settings allocation_settings() {
   return {.mode = format::Mode::kCpu, .interval_ns = 60 * kSecond, .features = "allocations"};
 }
 
-void send(httplib::Response& response, const profile::Recording& recording, const exports::PprofLayout& layout) {
+void send(httplib::Response& response, const profile::Recording& recording, exports::PprofLayout layout) {
+  const profile::Profile profile(recording, std::nullopt);
+  layout.comments = caveats_of(profile);
   std::string bytes;
-  exports::write_pprof_as(profile::Profile(recording, std::nullopt), layout,
-                          [&](std::string_view more) { bytes += more; });
+  exports::write_pprof_as(profile, layout, [&](std::string_view more) { bytes += more; });
   send_download(response, std::move(bytes), "profile");
 }
 
@@ -45,7 +47,8 @@ struct PprofRoutes::Allocations final : Capture::Keeper {
       : book(follower->session()), capture(std::move(follower), *this, 600 * kSecond) {}
 
   void add(uint32_t process, format::Bytes records) override { book.add(process, records); }
-  std::string tend(const remote::Follower& /*follower*/) override {
+  std::string tend(const remote::Follower& follower) override {
+    book.settle([&](uint32_t process) { return follower.has_key(process); });
     return book.size() > kLargestRecording / 4 ? "It is full." : "";
   }
 
@@ -72,28 +75,32 @@ PprofRoutes::PprofRoutes(httplib::Server& server, Context& context) : context_(c
 
 PprofRoutes::~PprofRoutes() = default;
 
+template <typename Keeper>
 profile::Recording PprofRoutes::record_for(double seconds, const httplib::Request& request,
                                            const remote::Settings& settings) {
   remote::Follower follower(context_.options.folders, context_.program_for(request), settings);
-  remote::Tape tape(follower.session());
-  const auto take = [&](uint32_t process, format::Bytes records) { tape.add(process, records); };
+  Keeper keeper(follower.session());
+  const auto take = [&](uint32_t process, format::Bytes records) { keeper.add(process, records); };
   const int64_t end = platform::now() + std::llround(seconds * kSecond);
   while (platform::now() < end && !follower.is_over()) {
     follower.follow(std::min(end, platform::now() + kSecond / 4), take);
     if (context_.is_ending.load()) throw HttpError(kUnavailable, "the server is ending");
-    if (tape.size() > kLargestRecording)
+    if (keeper.size() > kLargestRecording)
       throw HttpError(kFailed, "the profile grew past 256 MiB: ask for fewer seconds");
     if (platform::has_tcp_caller_hung_up(request.remote_port, context_.port))
       throw HttpError(kUnavailable, "the caller has gone");
   }
-  std::string bytes = tape.recording(follower.finish(take));
+  if constexpr (std::is_same_v<Keeper, remote::AllocationBook>)
+    keeper.settle([&](uint32_t process) { return follower.has_key(process); });
+  std::string bytes = keeper.recording(follower.finish(take));
   return context_.snapshots.read(bytes, follower.files());
 }
 
 void PprofRoutes::answer_time(const httplib::Request& request, httplib::Response& response, format::Mode mode) {
   const double seconds = number_in(request, "seconds", 0.01, kLongestScrape).value_or(30);
   const auto interval = static_cast<uint64_t>(std::llround(kSecond / number_in(request, "hz", 1, 10000).value_or(100)));
-  const profile::Recording recording = record_for(seconds, request, {.mode = mode, .interval_ns = interval});
+  const profile::Recording recording =
+      record_for<remote::Tape>(seconds, request, {.mode = mode, .interval_ns = interval});
   using Column = exports::PprofLayout::Column;
   const Column cpu{Metric::kCpu, "cpu", "nanoseconds"}, wall{Metric::kWall, "wall", "nanoseconds"};
   send(response, recording,
@@ -117,16 +124,15 @@ profile::Recording PprofRoutes::allocations_so_far(const httplib::Request& reque
   std::string bytes;
   const Capture::State state =
       found->capture.look([&](const Capture::State& now) { bytes = found->book.recording(now.end); });
-  profile::Recording recording = context_.snapshots.read(bytes, state.files);
-  recording.has_threads = false;
-  return recording;
+  return context_.snapshots.read(bytes, state.files);
 }
 
 void PprofRoutes::answer_memory(const httplib::Request& request, httplib::Response& response,
                                 std::string_view by_default) {
   const std::optional<double> seconds = number_in(request, "seconds", 0.01, kLongestScrape);
-  const profile::Recording recording =
-      seconds ? record_for(*seconds, request, allocation_settings()) : allocations_so_far(request);
+  profile::Recording recording = seconds ? record_for<remote::AllocationBook>(*seconds, request, allocation_settings())
+                                         : allocations_so_far(request);
+  recording.has_threads = false;
   send(response, recording,
        {{{recording.find_metric("allocated"), "alloc_space", "bytes"},
          {recording.find_metric("live"), "inuse_space", "bytes"}},

@@ -17,6 +17,7 @@ class PprofRoutes {
  private:
   struct Allocations;
 
+  template <typename Keeper>
   profile::Recording record_for(double seconds, const httplib::Request& request, const remote::Settings& settings);
   profile::Recording allocations_so_far(const httplib::Request& request);
   void answer_time(const httplib::Request& request, httplib::Response& response, format::Mode mode);

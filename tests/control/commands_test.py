@@ -188,6 +188,14 @@ class RecordByPid(ControlTest):
         self.assert_cpu("child_work", 400)
         self.assertEqual(self.cpu_ms("late_work"), 0)
 
+    def test_a_child_that_does_not_listen_is_named(self) -> None:
+        service = self.start(LINKED)
+        service.tell("listen alone")
+        worker = service.tell("worker")
+        self.launch(STROBO, "record", "--pid", str(service.pid), "-o", SAVED)
+        await_true(lambda: (self.folder / SAVED).exists()
+                   and f"Child process {worker} does not listen" in self.strobo("info", SAVED).out)
+
     def test_through_exec_to_the_programs_end(self) -> None:
         service = self.run_service()
         recorder = self.launch(STROBO, "record", "--pid", str(service.pid), "-o", SAVED)
@@ -292,3 +300,12 @@ class Top(ControlTest):
         service.tell("spin hot")
         out = self.strobo("top", service.pid, "--count", "2", "--window", "1s").out
         self.assertEqual([len(re.findall("of CPU time in the last (1.00 s|9.. ms)", out)), out.count("\x1b")], [2, 0])
+
+    def test_a_stopped_program_keeps_its_last_view(self) -> None:
+        service = self.run_service()
+        service.tell("spin hot")
+        top = self.launch(STROBO, "top", str(service.pid), "--window", "1s")
+        await_true(lambda: top.line().endswith("burn"))
+        service.process.send_signal(signal.SIGSTOP)
+        await_true(lambda: top.line().startswith("Not answering"))
+        await_true(lambda: top.line().endswith("burn"))

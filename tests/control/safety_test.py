@@ -86,14 +86,25 @@ class Callers(ControlTest):
         recorder.process.kill()
         self.assert_idle(service)
 
-    def test_the_stream_of_a_caller_that_stalls_stops(self) -> None:
-        service = self.run_service()
+    def test_the_stream_of_a_caller_that_stalls_stops_until_it_is_back(self) -> None:
+        service, recorded = self.run_service(), self.run_service()
+        recorder = self.launch(STROBO, "record", "--pid", str(recorded.pid), "-o", SAVED)
+        await_true(lambda: (self.folder / SAVED).exists() and recorded.tell("early 20") and self.cpu_ms("early_work"))
+        recorder.process.send_signal(signal.SIGSTOP)
         callers = [self.caller(service.pid) for _ in range(5)]
         self.assertEqual([caller.call(STREAM)[1] for caller in callers],
                          [""] * 4 + ["Four callers are streaming, which is the most."])
         callers[0].socket.sendall(request(READ) * 2000)
         self.assertEqual(service.tell("early 100"), "0")
         self.assert_idle(service)
+
+        self.await_streams(recorded.pid, 0)
+        recorder.process.send_signal(signal.SIGCONT)
+        self.await_streams(recorded.pid, 1)
+        recorded.tell("late 100")
+        recorder.process.terminate()
+        self.assertIn("this reader stalled", finish(recorder.process, DEADLINE_S).err)
+        self.assert_cpu("late_work", 100)
 
     def test_the_program_ends_beside_a_stalled_caller(self) -> None:
         service = self.run_service()
@@ -178,6 +189,18 @@ class TheProgram(ControlTest):
     def test_it_can_enter_a_user_namespace(self) -> None:
         self.need(can_run("unshare", "--user", "true"), "user namespaces")
         self.assertEqual(self.run_service("--ring", "1MB").tell("unshare"), "0")
+
+    def test_it_can_keep_its_capabilities_as_another_user(self) -> None:
+        self.need(can_run("setpriv", "--securebits=+no_setuid_fixup", "true"), "the right to set secure bits")
+        service = self.run_service()
+        self.assertEqual(service.tell(f"become {NOBODY}"), "0")
+        self.assertEqual(self.status(service.pid)["state"], "idle")
+
+    def test_the_threads_get_no_arena_from_malloc(self) -> None:
+        service = self.run_service("--ring", "1MB")
+        self.strobo("ctl", service.pid, "save", "-o", SAVED)
+        self.strobo("record", "--pid", service.pid, "--duration", "200ms", "-o", SAVED)
+        self.assertEqual(service.tell("arenas"), "1")
 
     def test_a_stopped_one_does_not_hang_the_list(self) -> None:
         stopped, other = self.run_service(), self.run_service()

@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import re
+import signal
 import socket
 import sys
 from urllib.parse import parse_qs, urlsplit
@@ -54,21 +55,34 @@ class Collectors(ServeTest):
         self.assertEqual(self.types_in("/debug/fgprof?seconds=0.1"), ("wall", "wall/nanoseconds[dflt]"))
         self.assertEqual([self.status(service.pid)[key] for key in ("state", "streams")], ["sampling", 0])
 
-    def test_allocations_add_up_between_scrapes(self) -> None:
-        def mib(path: str) -> float:
-            found = re.search(r"([\d.]+)MB +\S+% +allocate$", self.pprof(path, "-top", "-unit=MB"), re.M)
-            return float(found[1]) if found else 0
+    def mib(self, path: str) -> float:
+        found = re.search(r"([\d.]+)MB +\S+% +allocate$", self.pprof(path, "-top", "-unit=MB"), re.M)
+        return float(found[1]) if found else 0
 
+    def test_allocations_add_up_between_scrapes(self) -> None:
         service = self.run_service()
         self.serve(str(service.pid))
         self.assertEqual(self.types_in("/debug/pprof/allocs"), ("space", "alloc_space/bytes[dflt] inuse_space/bytes"))
         for total in (20, 40):
             service.tell("allocate 20")
-            await_true(lambda: mib("/debug/pprof/allocs") == total and mib("/debug/pprof/heap") == total / 2)
-        self.assertEqual(mib("/debug/pprof/allocs?seconds=0.1"), 0)
+            await_true(lambda: self.mib("/debug/pprof/allocs") == total and self.mib("/debug/pprof/heap") == total / 2)
+        self.assertEqual(self.mib("/debug/pprof/allocs?seconds=0.1"), 0)
         self.server.process.terminate()
         self.assertEqual(finish(self.server.process, DEADLINE_S).status, 0)
         self.await_streams(service.pid, 0)
+
+    def test_a_process_that_has_ended_has_nothing_in_use(self) -> None:
+        service = self.run_service()
+        worker = int(service.tell("worker"))
+        self.serve(str(service.pid))
+        self.mib("/debug/pprof/heap")
+        self.await_streams(worker, 1)
+        os.kill(worker, signal.SIGUSR1)
+        await_true(lambda: self.mib("/debug/pprof/allocs") == 4 and self.mib("/debug/pprof/heap") == 2)
+        os.kill(worker, signal.SIGKILL)
+        await_true(lambda: self.mib("/debug/pprof/heap") == 0)
+        self.assertEqual(self.mib("/debug/pprof/allocs"), 4)
+        await_true(lambda: f"Process {worker} was killed" in self.pprof("/debug/pprof/heap", "-comments"))
 
     def test_errors_reach_the_user(self) -> None:
         self.serve()

@@ -1,12 +1,16 @@
 /* A program that does what each line of its input says, and answers with a line. With LINKED it has the library. */
 #define _GNU_SOURCE
 #include <fcntl.h>
+#include <grp.h>
+#include <linux/securebits.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -71,6 +75,7 @@ static long start_worker(void) {
   const pid_t child = fork();
   if (child != 0) return child;
   for (int number = 0; sigwait(&set, &number) == 0;) {
+    allocate(4);
     child_work(200);
     printf("worked\n");
   }
@@ -85,6 +90,20 @@ static long await_sigterm(void) {
   printf("blocked\n");
   while (sigpending(&set) == 0 && !sigismember(&set, SIGTERM)) usleep(1000);
   return 0;
+}
+
+static long become_with_capabilities(uid_t user) {
+  return prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) || setuid(user) || setgroups(0, NULL);
+}
+
+static long count_arenas(void) {
+  static char text[1 << 16];
+  FILE* file = fmemopen(text, sizeof text, "w");
+  malloc_info(0, file);
+  fclose(file);
+  long count = 0;
+  for (const char* at = text; (at = strstr(at + 1, "<heap nr=")) != NULL;) ++count;
+  return count;
 }
 
 #ifdef LINKED
@@ -127,6 +146,8 @@ static long obey(const char* word, const char* rest, char** arguments) {
   if (strcmp(word, "worker") == 0) return start_worker();
   if (strcmp(word, "sigterm") == 0) return await_sigterm();
   if (strcmp(word, "unshare") == 0) return unshare(CLONE_NEWUSER);
+  if (strcmp(word, "become") == 0) return become_with_capabilities((uid_t)number);
+  if (strcmp(word, "arenas") == 0) return count_arenas();
   if (strcmp(word, "open") == 0) return open("/dev/null", O_RDONLY);
   if (strcmp(word, "close_all") == 0) return close_range(3, ~0U, 0);
   if (strcmp(word, "exec") == 0) return execv("/proc/self/exe", arguments);

@@ -11,7 +11,6 @@
 #include "agent/linux/spare_stack.h"
 #include "agent/linux/threads.h"
 #include "library/control.h"
-#include "library/environment.h"
 #include "library/hooks.h"
 #include "platform/clock.h"
 #include "platform/helper_thread.h"
@@ -25,7 +24,7 @@ namespace {
 // Written while the process has one thread, except by yield_to_sandbox; a late reader makes one more system call.
 std::atomic<uint32_t> own_pid{0};
 std::atomic<bool> sandboxed{false};
-bool is_for_control = false;
+bool for_control = false;
 
 constinit platform::HelperThread helper_thread;
 
@@ -63,14 +62,14 @@ __attribute__((constructor)) void start(int /*count*/, char** arguments, char** 
   const auto prepare = [](void* session) {
     return recorder::prepare(recorder::Host::kAgent, static_cast<recorder::SharedSession*>(session), helper_thread);
   };
-  is_for_control = has_variable(environment, library::kControlVariable);
-  if (((memory != nullptr && prepare(memory)) || (is_for_control && prepare(nullptr))) && prepare_threads() &&
+  for_control = has_variable(environment, library::kControlVariable);
+  if (((memory != nullptr && prepare(memory)) || (for_control && prepare(nullptr))) && prepare_threads() &&
       pthread_atfork(recorder::expect_process, nullptr, restart_in_child) == 0) {
     const SignalMask mask = platform::change_signal_mask(SIG_SETMASK, ~SignalMask{0});
     take_over_actions();
     own_pid.store(platform::process_id());
     platform::recognise_runtimes(arguments, environment);
-    if (is_for_control) serve_library();
+    if (for_control) serve_library();
     recorder::start(keep_command(arguments));
     library::install_hooks(recorder::kSessionSink);
     platform::change_signal_mask(SIG_SETMASK, begin_only_thread(mask, began));
@@ -100,15 +99,9 @@ void yield_to_sandbox() {
   sandboxed.store(true);
 }
 
-bool is_sandboxed() { return sandboxed.load(std::memory_order_relaxed); }
+bool is_for_control() { return for_control; }
 
-// The control needs threads and `malloc`, which work only once the libraries' constructors have run. The last line must
-// stay a jump, or this would be in every stack.
-STROBO_INTERPOSE(int, __libc_start_main, void* main, int count, char** arguments, void* init, void* fini,
-                 void* loader_fini, void* stack_end) {
-  if (is_for_control && is_in_charge()) library::listen_from_environment();
-  return libc().__libc_start_main(main, count, arguments, init, fini, loader_fini, stack_end);
-}
+bool is_sandboxed() { return sandboxed.load(std::memory_order_relaxed); }
 
 STROBO_INTERPOSE(void, _exit, int status) {
   finish();

@@ -18,6 +18,9 @@ using platform::SignalMask;
 // a child that `fork` did not make: that may share our memory, so calls pass through and change nothing here.
 bool is_in_charge();
 
+// Whether `strobo run` brought it here.
+bool is_for_control();
+
 // Stops sampling and stands aside, for a sandbox that forbids Strobo's system calls.
 void yield_to_sandbox();
 bool is_sandboxed();

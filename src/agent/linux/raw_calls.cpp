@@ -67,7 +67,8 @@ STROBO_INTERPOSE(int, prctl, int option, long a, long b, long c, long d) {
   if (option == PR_SET_SECCOMP && a == SECCOMP_MODE_FILTER) before_seccomp_filter(b);
   const int result = libc().prctl(option, a, b, c, d);
   if (option == PR_SET_NAME && is_in_charge()) recorder::thread_renamed(platform::own_thread_id());
-  return result;
+  // They decide what a change of user leaves of a thread's rights, and the C library aborts if its threads then differ.
+  return option == PR_SET_SECUREBITS ? with_new_threads(result) : result;
 }
 
 // The last line must stay a jump: a `clone` with a new stack cannot return here.

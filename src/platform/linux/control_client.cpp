@@ -10,12 +10,16 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <fstream>
+#include <map>
+#include <sstream>
 
 #include "platform/clock.h"
 #include "platform/linux/control_folder.h"
 #include "platform/linux/descriptor.h"
 #include "platform/linux/session_address.h"
 #include "platform/linux/syscall.h"
+#include "platform/text_buffer.h"
 
 namespace strobo::platform {
 namespace {
@@ -28,6 +32,17 @@ struct ReceivedFile final : HeldFile {
   Descriptor file;
 };
 
+// 0 for a process that has ended.
+uint32_t living_parent_of(uint32_t pid) {
+  std::ostringstream text;
+  text << std::ifstream("/proc/" + std::to_string(pid) + "/stat").rdbuf();
+  std::istringstream after_name(text.str().substr(text.str().rfind(')') + 1));
+  char state = 'Z';
+  uint32_t parent = 0;
+  after_name >> state >> parent;
+  return state == 'Z' ? 0 : parent;
+}
+
 // A server with a thousand workers takes as many connections.
 void allow_many_descriptors() {
   rlimit limit{};
@@ -39,6 +54,20 @@ void allow_many_descriptors() {
 }  // namespace
 
 uint64_t own_pid_space() { return read_pid_space(); }
+
+std::vector<uint32_t> list_descendants(uint32_t pid) {
+  std::multimap<uint32_t, uint32_t> children;
+  std::error_code unreadable;
+  for (const fs::path& path : fs::directory_iterator("/proc", unreadable)) {
+    const uint32_t child = leading_number(path.filename().native());
+    if (child != 0) children.emplace(living_parent_of(child), child);
+  }
+  std::vector<uint32_t> found;
+  for (size_t visited = 0;; pid = found[visited++]) {
+    while (const auto child = children.extract(pid)) found.push_back(child.mapped());
+    if (visited == found.size()) return found;
+  }
+}
 
 std::string default_control_folder() { return std::string(kDefaultControlFolder) + std::to_string(geteuid()); }
 

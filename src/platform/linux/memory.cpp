@@ -50,6 +50,18 @@ void release_pages(void* start, size_t size) {
   sys(SYS_munmap, static_cast<char*>(start) - kPageSize, size + kPageSize);
 }
 
+void* map_pages(size_t size) {
+  const long start = sys(SYS_mmap, nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return start >= 0 ? reinterpret_cast<void*>(start) : nullptr;
+}
+
+void* grow_pages(void* start, size_t size, size_t new_size) {
+  const long moved = sys(SYS_mremap, start, size, new_size, MREMAP_MAYMOVE);
+  return moved >= 0 ? reinterpret_cast<void*>(moved) : nullptr;
+}
+
+void unmap_pages(void* start, size_t size) { sys(SYS_munmap, start, size); }
+
 void keep_from_children(void* start, size_t size) { sys(SYS_madvise, start, size, MADV_WIPEONFORK); }
 
 void reset_pages(void* start, size_t size) {
