@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import os
 import re
 import socket
 import statistics
@@ -22,6 +23,7 @@ from tests.support.running import started
 
 GENERATIONS, ROUNDS = 8, 18
 CYCLES, WARMING_CYCLES = 1000, 20
+STARTS = 500
 KINDS: dict[str, Sequence[str] | None] = {"alone": None, "idle": [], "ring": ["--ring", "16MB", "--rate", "100"]}
 
 
@@ -131,8 +133,21 @@ def measure_cycles(bench: Bench, folder: Path) -> None:
           f"Of {served:,} requests, {failures} failed: {bench.verdict('control: requests', failures == 0)}.")
 
 
+def measure_starts(bench: Bench, folder: Path) -> None:
+    def ms_a_process(options: Sequence[str] | None) -> float:
+        before = os.times()
+        prefix = [] if options is None else [bench.command, "run", "--dir", folder, *options, "--"]
+        output_of(*prefix, "sh", "-c", f"for i in $(seq {STARTS}); do /bin/true; done")
+        return 1000 * (sum(os.times()[2:4]) - sum(before[2:4])) / STARTS
+
+    rounds = [[ms_a_process(options) for options in KINDS.values()] for _ in range(5)]
+    print_header(["A shell starts /bin/true", *KINDS])
+    print_row(["CPU time a process, ms", *(f"{statistics.median(each):.1f}" for each in zip(*rounds))])
+
+
 def measure(bench: Bench) -> None:
     with scratch_folder() as folder:
         measure_idleness(bench, folder)
         measure_cycles(bench, folder)
         measure_throughput(bench, folder)
+        measure_starts(bench, folder)

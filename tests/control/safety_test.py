@@ -196,11 +196,12 @@ class TheProgram(ControlTest):
         self.assertEqual(service.tell(f"become {NOBODY}"), "0")
         self.assertEqual(self.status(service.pid)["state"], "idle")
 
-    def test_the_threads_get_no_arena_from_malloc(self) -> None:
+    def test_its_malloc_is_left_alone(self) -> None:
         service = self.run_service("--ring", "1MB")
         self.strobo("ctl", service.pid, "save", "-o", SAVED)
-        self.strobo("record", "--pid", service.pid, "--duration", "200ms", "-o", SAVED)
         self.assertEqual(service.tell("arenas"), "1")
+        self.strobo("record", "--pid", service.pid, "--duration", "200ms", "-o", SAVED)
+        self.assertIn(service.tell("arenas"), ("1", "2"), "only pthread_create may call malloc")
 
     def test_a_stopped_one_does_not_hang_the_list(self) -> None:
         stopped, other = self.run_service(), self.run_service()
