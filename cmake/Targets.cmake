@@ -61,3 +61,8 @@ function(strobo_in_process_library folder)
   target_include_directories(strobo_${folder}_plain PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
   strobo_in_process(strobo_${folder}_plain)
 endfunction()
+
+# Sources that are off the path of a sample or an annotation are made small, since every program carries them.
+function(strobo_seldom_run)
+  set_property(SOURCE ${ARGV} APPEND PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
+endfunction()

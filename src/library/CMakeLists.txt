@@ -6,6 +6,9 @@ strobo_in_process_library(library
           profiler.cpp profiler_keeper.cpp profiler_reading.cpp ring.cpp ring_file.cpp runtimes.cpp sampler.cpp
           save_request.cpp store.cpp table.cpp tracer.cpp track.cpp
   LINKS strobo_recorder strobo_platform_library)
+strobo_seldom_run(blocks.cpp control.cpp control_desk.cpp control_request.cpp control_server.cpp crew.cpp
+                  definitions.cpp environment.cpp gather.cpp hooks.cpp options.cpp process.cpp profiler.cpp
+                  profiler_keeper.cpp profiler_reading.cpp ring_file.cpp sampler.cpp save_request.cpp store.cpp)
 set_source_files_properties(control_desk.cpp profiler_keeper.cpp
                             PROPERTIES COMPILE_DEFINITIONS STROBO_VERSION="${PROJECT_VERSION}")
 

@@ -25,3 +25,6 @@ strobo_library(platform_host
   SOURCES linux/console.cpp linux/control_client.cpp linux/desktop.cpp linux/launch.cpp
           linux/machine.cpp linux/private_file.cpp linux/session_host.cpp linux/signal_witness.cpp linux/tcp_callers.cpp
   LINKS strobo_platform_library)
+
+strobo_seldom_run(linux/control_socket.cpp linux/dynamic_symbols.cpp linux/energy.cpp linux/files.cpp
+                  linux/hosting.cpp linux/program_file.cpp linux/redirection.cpp)

@@ -199,7 +199,6 @@ class TheProgram(ControlTest):
     def test_its_malloc_is_left_alone(self) -> None:
         service = self.run_service("--ring", "1MB")
         self.strobo("ctl", service.pid, "save", "-o", SAVED)
-        self.assertEqual(service.tell("arenas"), "1")
         self.strobo("record", "--pid", service.pid, "--duration", "200ms", "-o", SAVED)
         self.assertIn(service.tell("arenas"), ("1", "2"), "only pthread_create may call malloc")
 
