@@ -136,7 +136,7 @@ def measure_cycles(bench: Bench, folder: Path) -> None:
 def measure_starts(bench: Bench, folder: Path) -> None:
     def ms_a_process(options: Sequence[str] | None) -> float:
         before = os.times()
-        prefix = [] if options is None else [bench.command, "run", "--dir", folder, *options, "--"]
+        prefix: list[str | Path] = [] if options is None else [bench.command, "run", "--dir", folder, *options, "--"]
         output_of(*prefix, "sh", "-c", f"for i in $(seq {STARTS}); do /bin/true; done")
         return 1000 * (sum(os.times()[2:4]) - sum(before[2:4])) / STARTS
 

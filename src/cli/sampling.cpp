@@ -60,7 +60,7 @@ uint64_t Sampling::feature_bits() const try {
 }
 
 std::optional<std::vector<std::string>> parse_runtimes(const std::string& text) {
-  const std::vector<std::string> all = session::runtime_names();
+  std::vector<std::string> all = session::runtime_names();
   std::vector<std::string> choices = {"auto", "none", "all"};
   choices.insert(choices.end(), all.begin(), all.end());
   const std::vector<std::string> words = parse_list(text);

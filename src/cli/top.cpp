@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <future>
+#include <tuple>
 
 #include "cli/table.h"
 #include "cli/text.h"
@@ -49,7 +50,9 @@ std::string thread_table(const profile::Profile& profile, size_t rows, const Sty
 std::string function_table(const profile::Profile& profile, const View& view, size_t rows, const Style& style) {
   std::vector<profile::FunctionCost> costs = function_costs(profile);
   if (view.by_total) {
-    std::ranges::stable_sort(costs, std::greater(), &profile::FunctionCost::total);
+    std::ranges::sort(costs, std::greater(), [](const profile::FunctionCost& cost) {
+      return std::tuple(cost.total, cost.self, cost.function);
+    });
   } else {
     std::erase_if(costs, [](const profile::FunctionCost& cost) { return cost.self == 0; });
   }

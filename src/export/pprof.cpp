@@ -254,7 +254,8 @@ Notes write_pprof(const profile::Profile& profile, const Options& /*options*/, c
                      profile.metric_info().name};
   for (const Metric metric : recording.present_metrics()) layout.columns.push_back(column_of(metric));
   // Scrapers expect the count first.
-  std::ranges::stable_partition(layout.columns, [](const auto& column) { return column.metric == Metric::kSamples; });
+  const auto count = std::ranges::find(layout.columns, Metric::kSamples, &PprofLayout::Column::metric);
+  if (count != layout.columns.end()) std::rotate(layout.columns.begin(), count, count + 1);
   write_pprof_as(profile, layout, sink);
   return {};
 }

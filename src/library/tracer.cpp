@@ -139,7 +139,8 @@ class Tracer {
   // The call is inlined, or comes through code that reports nothing, or some that seem open are over.
   __attribute__((noinline)) void find_caller(const Call& call) {
     constexpr uint32_t kMostOver = 8;
-    for (uint32_t depth = own_.depth; depth-- > 0 && own_.depth - depth <= kMostOver;) {
+    for (uint32_t depth = own_.depth; depth-- > 0;) {
+      if (own_.depth - depth > kMostOver) break;
       const Call& open = own_.calls[depth];
       if (!open.is_native) return;
       if (open.sp == call.sp && (open.key != call.key || open.reported_at == call.reported_at)) pop_to(depth);
@@ -176,8 +177,9 @@ class Tracer {
   }
 
   void note_module(uint64_t address) {
-    for (own_.last_module = 0; own_.last_module < own_.modules.size(); ++own_.last_module) {
-      if (own_.modules[own_.last_module].contains(address)) return;
+    for (size_t index = 0; index < own_.modules.size(); ++index) {
+      own_.last_module = index;
+      if (own_.modules[index].contains(address)) return;
     }
     own_.last_module = 0;
     record_module(address);

@@ -74,8 +74,8 @@ bool CallReader::push(format::ByteReader& in) {
 }
 
 void CallReader::resolve(size_t shared) {
-  static const Scopes kNoScopes;
-  stack_ = stacks_.resolve(process_, {.time = time_ + kClockSlackNs, .frames = open_, .shared = shared}, kNoScopes);
+  static const Scopes no_scopes;
+  stack_ = stacks_.resolve(process_, {.time = time_ + kClockSlackNs, .frames = open_, .shared = shared}, no_scopes);
 }
 
 void CallReader::pass_time(uint64_t wall_ns, uint64_t cpu_ns) {

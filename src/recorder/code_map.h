@@ -29,7 +29,8 @@ struct Code {
     const auto end =
         std::ranges::upper_bound(positions, address - unwinding.range.start, {}, &strobo_code_position::offset);
     auto first = end;
-    while (first != positions.begin() && (--first)->depth != 0) {
+    while (first != positions.begin()) {
+      if ((--first)->depth == 0) break;
     }
     return {first, end};
   }

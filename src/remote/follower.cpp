@@ -12,7 +12,6 @@
 namespace strobo::remote {
 namespace {
 
-using format::RecordKind;
 using platform::kMillisecond;
 
 constexpr int64_t kReadPeriod = 100 * kMillisecond;

@@ -99,7 +99,7 @@ class Fields {
     Number number{};
     failed_ |= rest_.size() < sizeof number;
     if (failed_) return number;
-    std::memcpy(&number, rest_.data(), sizeof number);
+    rest_.copy(reinterpret_cast<char*>(&number), sizeof number);
     rest_.remove_prefix(sizeof number);
     return number;
   }

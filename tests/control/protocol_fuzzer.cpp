@@ -4,7 +4,8 @@
 #include "library/control_request.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  using namespace strobo;
+  namespace format = strobo::format;
+  namespace library = strobo::library;
   namespace control = format::control;
   const control::Message message = control::read_message({data, size}, 0);
   if (message.size > control::kHeaderSize + control::kLongestRecord) std::abort();
@@ -18,7 +19,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     library::Profiler::Run run{};
     strobo_error error{};
     if (!request || library::read_start(*request, options, run, library::Error(&error)) != STROBO_OK) continue;
-    if (options.settings.interval_ns < recorder::Settings::kShortestInterval || options.ring_file[0] != '\0' ||
+    if (options.settings.interval_ns < strobo::recorder::Settings::kShortestInterval || options.ring_file[0] != '\0' ||
         options.ring_bytes > library::Ring::kLargest || run.mode > format::Mode::kTrace || run.stream_room <= 0)
       std::abort();
   }

@@ -16,7 +16,7 @@ class Flattener : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Flatten
  public:
   explicit Flattener(std::map<std::string, Json::Value>& values) : values_(values) {}
 
-  // NOLINTBEGIN(readability-identifier-naming): RapidJSON's names.
+  // NOLINTBEGIN(readability-identifier-naming,bugprone-derived-method-shadowing-base-method): RapidJSON's names.
   bool Null() { return add(std::monostate{}); }
   bool Bool(bool value) { return add(value); }
   bool RawNumber(const char* text, size_t size, bool /*copy*/) { return add(std::stod(std::string(text, size))); }
@@ -29,7 +29,7 @@ class Flattener : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Flatten
   bool StartArray() { return open(); }
   bool EndObject(size_t size) { return close(size); }
   bool EndArray(size_t size) { return close(size); }
-  // NOLINTEND(readability-identifier-naming)
+  // NOLINTEND(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
 
  private:
   struct Place {

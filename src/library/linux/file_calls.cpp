@@ -126,7 +126,8 @@ void mark_use(const Use& use, recorder::Annotations& annotations, CallSite site)
   std::array<char, 1024> buffer;
   const std::string_view path = sinks != 0 ? path_of(use.call, use.arguments, buffer) : "";
   if (path.empty()) return;
-  std::array fields{strobo_field{strobo_text_of("path"), STROBO_FIELD_TEXT, 0, 0, {path.data(), path.size()}},
+  const strobo_text text{path.data(), path.size()};  // NOLINT(bugprone-suspicious-stringview-data-usage): sized.
+  std::array fields{strobo_field{strobo_text_of("path"), STROBO_FIELD_TEXT, 0, 0, text},
                     strobo_field{strobo_text_of("bytes"), STROBO_FIELD_BYTES, use.result}};
   const Result kind = use.call.result;
   if (kind == Result::kItems) fields[1].integer *= use.arguments[1];
