@@ -17,7 +17,8 @@ function(strobo_sanitize target)
     target_link_options(${target} PUBLIC -fsanitize=${STROBO_SANITIZE})
   endif()
   if(STROBO_FUZZ)
-    target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+    target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link
+                                             -fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/cmake/fuzz_ignore.txt)
   endif()
 endfunction()
 
