@@ -158,6 +158,7 @@ strobo_function define_function(strobo_text name, strobo_text file, uint32_t lin
   if (function == nullptr) return 0;
   function->record = wanted;
   function->next_in_bucket = first;
+  function->earlier = std::exchange(all.latest, function);
   all.by_key[wanted.key] = function;
   all.count.store(wanted.key, std::memory_order_release);
   first = function;  // Last, in case another thread forks now.

@@ -16,6 +16,7 @@ struct ScriptFunction {
   // For each sink, the `process` that it was last recorded under. Any writer sets it; a race only repeats a record.
   std::array<std::atomic<uint32_t>, kSinks> recorded{};
   ScriptFunction* next_in_bucket = nullptr;
+  const ScriptFunction* earlier = nullptr;
 };
 
 // One thread at a time adds a function, and then stores the count with release; any may read.
@@ -24,6 +25,8 @@ struct ScriptFunctions {
 
   ScriptFunction** by_key = nullptr;  // Keys count from 1.
   std::atomic<uint32_t> count{0};
+  // They live for good, and a leak checker does not look in the pages of `by_key`, so each points to the one before.
+  const ScriptFunction* latest = nullptr;
 
   // Gives a sink those of the frames' functions that it lacks. Any that finds no room is left for the next time.
   void record(std::span<const uint64_t> frames, const Output& output, size_t index, ChunkWriter& writer) const {

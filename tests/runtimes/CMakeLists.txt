@@ -9,6 +9,10 @@ foreach(name features runtime traced unmodified)
 endforeach()
 target_compile_options(runtimes_traced PRIVATE -finstrument-functions -foptimize-sibling-calls)
 
+add_executable(tiny_vm_asan ${PROJECT_SOURCE_DIR}/examples/tiny_vm.c)
+target_compile_options(tiny_vm_asan PRIVATE -fsanitize=address)
+target_link_libraries(tiny_vm_asan PRIVATE strobo::shared -fsanitize=address)
+
 # Clang reports no exit for a function that an exception leaves.
 find_program(CLANG NAMES clang++-19 clang++)
 if(CLANG)

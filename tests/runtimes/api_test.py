@@ -50,3 +50,7 @@ class TinyMachine(RuntimeTest):
     def test_its_trace_has_its_own_counts(self) -> None:
         lines = self.record(Command([BUILD / "examples/tiny_vm", "5"]), "--mode", "trace")
         self.assertEqual(self.costs("calls"), {name: int(calls) for name, calls, _ in map(str.split, lines)})
+
+    def test_its_leak_checker_finds_nothing_of_strobos(self) -> None:
+        self.record(Command([PROGRAMS / "tiny_vm_asan", "5"]), "--mode", "trace")
+        self.assertIn("multiply", self.costs("calls"))
