@@ -50,8 +50,9 @@ std::string thread_table(const profile::Profile& profile, size_t rows, const Sty
 std::string function_table(const profile::Profile& profile, const View& view, size_t rows, const Style& style) {
   std::vector<profile::FunctionCost> costs = function_costs(profile);
   if (view.by_total) {
-    std::ranges::sort(costs, std::greater(), [](const profile::FunctionCost& cost) {
-      return std::tuple(cost.total, cost.self, cost.function);
+    // Equal rows go by name, so that they keep their places from one view to the next.
+    std::ranges::sort(costs, {}, [&](const profile::FunctionCost& cost) {
+      return std::tuple(~cost.total, ~cost.self, profile.functions()[cost.function].name, cost.function);
     });
   } else {
     std::erase_if(costs, [](const profile::FunctionCost& cost) { return cost.self == 0; });

@@ -1,8 +1,10 @@
 #include "library/code.h"
 
+#include <algorithm>
 #include <cstdlib>
+#include <new>
+#include <utility>
 
-#include "library/heap.h"
 #include "library/markers.h"
 #include "library/process.h"
 #include "platform/memory.h"

@@ -1,8 +1,9 @@
 #include "library/fibers.h"
 
 #include <cstdlib>
+#include <new>
+#include <utility>
 
-#include "library/heap.h"
 #include "library/process.h"
 #include "library/tracer.h"
 #include "recorder/readers.h"

@@ -196,7 +196,7 @@ class TheProgram(ControlTest):
         self.assertEqual(service.tell(f"become {NOBODY}"), "0")
         self.assertEqual(self.status(service.pid)["state"], "idle")
 
-    def test_its_malloc_is_left_alone(self) -> None:
+    def test_its_malloc_gains_at_most_one_arena(self) -> None:
         service = self.run_service("--ring", "1MB")
         self.strobo("ctl", service.pid, "save", "-o", SAVED)
         self.strobo("record", "--pid", service.pid, "--duration", "200ms", "-o", SAVED)

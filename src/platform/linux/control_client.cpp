@@ -10,11 +10,10 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <fstream>
 #include <map>
-#include <sstream>
 
 #include "platform/clock.h"
+#include "platform/launch.h"
 #include "platform/linux/control_folder.h"
 #include "platform/linux/descriptor.h"
 #include "platform/linux/session_address.h"
@@ -31,17 +30,6 @@ struct ReceivedFile final : HeldFile {
   std::string path() const override { return "/proc/self/fd/" + std::to_string(file.get()); }
   Descriptor file;
 };
-
-// 0 for a process that has ended.
-uint32_t living_parent_of(uint32_t pid) {
-  std::ostringstream text;
-  text << std::ifstream("/proc/" + std::to_string(pid) + "/stat").rdbuf();
-  std::istringstream after_name(text.str().substr(text.str().rfind(')') + 1));
-  char state = 'Z';
-  uint32_t parent = 0;
-  after_name >> state >> parent;
-  return state == 'Z' ? 0 : parent;
-}
 
 // A server with a thousand workers takes as many connections.
 void allow_many_descriptors() {
@@ -60,11 +48,13 @@ std::vector<uint32_t> list_descendants(uint32_t pid) {
   std::error_code unreadable;
   for (const fs::path& path : fs::directory_iterator("/proc", unreadable)) {
     const uint32_t child = leading_number(path.filename().native());
-    if (child != 0) children.emplace(living_parent_of(child), child);
+    if (child != 0) children.emplace(parent_of(child), child);
   }
   std::vector<uint32_t> found;
   for (size_t visited = 0;; pid = found[visited++]) {
-    while (const auto child = children.extract(pid)) found.push_back(child.mapped());
+    while (const auto child = children.extract(pid)) {
+      if (process_is_alive(child.mapped())) found.push_back(child.mapped());
+    }
     if (visited == found.size()) return found;
   }
 }

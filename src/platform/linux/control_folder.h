@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <optional>
@@ -34,6 +35,18 @@ inline long open_control_folder(const char* path) {
     return folder;
   sys(SYS_close, folder);
   return -EPERM;
+}
+
+// 0 if it cannot be read.
+inline uint32_t parent_of(uint32_t pid) {
+  std::array<char, 256> text{};
+  const long file = sys(SYS_openat, AT_FDCWD, TextBuffer(text).add("/proc/").add(pid).add("/stat").c_str(), O_RDONLY);
+  if (file < 0) return 0;
+  std::string_view fields(text.data(), std::max(sys(SYS_read, file, text.data(), text.size()), 0L));
+  sys(SYS_close, file);
+  fields.remove_prefix(fields.rfind(')') + 1);
+  for (int field = 0; field < 2; ++field) take_until(fields, ' ');
+  return leading_number(fields);
 }
 
 inline uint64_t read_pid_space() {

@@ -36,17 +36,6 @@ void release(Descriptor& descriptor) {
   if (descriptor != kNoDescriptor) sys(SYS_close, std::exchange(descriptor, kNoDescriptor));
 }
 
-uint32_t parent_of(uint32_t pid) {
-  std::array<char, 256> text{};
-  const long file = sys(SYS_openat, AT_FDCWD, TextBuffer(text).add("/proc/").add(pid).add("/stat").c_str(), O_RDONLY);
-  if (file < 0) return 0;
-  std::string_view fields(text.data(), std::max(sys(SYS_read, file, text.data(), text.size()), 0L));
-  sys(SYS_close, file);
-  fields.remove_prefix(fields.rfind(')') + 1);
-  for (int field = 0; field < 2; ++field) take_until(fields, ' ');
-  return leading_number(fields);
-}
-
 // A process that is killed, or calls `exec`, cannot remove its own.
 void sweep(Descriptor folder, uint64_t space) {
   alignas(dirent64) std::array<char, 4096> entries{};

@@ -46,9 +46,7 @@ void* reserve_pages(size_t size) {
   return reinterpret_cast<void*>(start);
 }
 
-void release_pages(void* start, size_t size) {
-  sys(SYS_munmap, static_cast<char*>(start) - kPageSize, size + kPageSize);
-}
+void release_pages(void* start, size_t size) { unmap_pages(static_cast<char*>(start) - kPageSize, size + kPageSize); }
 
 void* map_pages(size_t size) {
   const long start = sys(SYS_mmap, nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
