@@ -71,8 +71,10 @@ class Caller:
 
     def __init__(self, path: Path) -> None:
         self.socket = socket.socket(socket.AF_UNIX)
-        self.socket.settimeout(DEADLINE_S)
+        # With Python's own timeout, `connect` would fail at once while the program's queue of callers is full.
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", int(DEADLINE_S), 0))
         self.socket.connect(str(path))
+        self.socket.settimeout(DEADLINE_S)
         self.input = self.socket.makefile("rb")
 
     def reply(self) -> tuple[int, str, bytes]:
