@@ -212,11 +212,12 @@ test('the keys move through the flame graph and the tree', async (context) => {
   assert.notEqual(await background(), 'rgb(255, 255, 255)');
 });
 
+// By CPU time, since time spent waiting for a core has only a rough place.
 test('the flame chart has the calls in the order of time', async (context) => {
   const frame = report(game, '--markers', 'frame').markers[37];
   const viewer = await view(
     context,
-    `#tab=chart&metric=wall&range=${frame.time_ns}_${frame.time_ns + frame.duration_ns}`,
+    `#tab=chart&metric=cpu&range=${frame.time_ns}_${frame.time_ns + frame.duration_ns}`,
   );
   const depth = report(game, '--tree').tree.findIndex(({name}) => name === 'engine::update');
   const seen = [];
