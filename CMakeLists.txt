@@ -11,6 +11,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()
 
+include(cmake/System.cmake)
 include(cmake/Targets.cmake)
 
 foreach(folder format unwind platform recorder library agent profile symbols import export reading session remote serve cli)
