@@ -16,13 +16,25 @@ struct Range {
   bool contains(uint64_t address, uint64_t size) const { return contains(address) && size <= end - address; }
 };
 
+struct TableFormat;
+
+// The formats other than ELF's. A program holds the reader of one only if it names it.
+extern const TableFormat kPeTables;       // x86-64 only.
+extern const TableFormat kCompactTables;  // Mach-O's, with its escape to DWARF.
+
 // One loaded executable or library.
 struct ModuleTables {
   uint32_t id = 0;            // Never 0, and not reused by a later module.
   bool permanent = false;     // It cannot be unloaded, so `code` and `tables` may always be read in place.
   Range code;                 // Its executable segments.
-  Range tables;               // The readable segment that holds .eh_frame_hdr and .eh_frame.
-  uint64_t eh_frame_hdr = 0;  // 0 if it has none.
+  Range tables;               // Readable memory that holds all its unwind tables.
+  uint64_t eh_frame_hdr = 0;  // ELF's index; 0 if it has none.
+
+  // The rest is for the other formats.
+  const TableFormat* format = nullptr;
+  uint64_t base = 0;      // PE's image base, or Mach-O's header.
+  Range index;            // .pdata, or __unwind_info. May be empty.
+  uint64_t eh_frame = 0;  // Mach-O's __eh_frame; 0 if it has none.
 };
 
 // Code that a runtime has reported.
@@ -51,6 +63,13 @@ class AddressSpace {
   virtual bool still_loaded(uint32_t id) = 0;
 
   virtual bool find_code(uint64_t /*address*/, ReportedCode& /*code*/) { return false; }
+
+  // For an address that neither of those knows, but for which generated code has registered a RUNTIME_FUNCTION with
+  // Windows: sets `format`, `base`, and `index` to where those 12 bytes are. Rules from them are never cached.
+  virtual void find_registered(uint64_t /*address*/, ModuleTables& /*tables*/) {}
+
+  // Where macOS's _sigtramp starts.
+  virtual uint64_t signal_trampoline() const { return 0; }
 
   // For code whose method is kCallback: makes the registers its caller's.
   virtual bool step_code(uint64_t /*address*/, Registers& /*registers*/) { return false; }
