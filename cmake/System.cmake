@@ -17,3 +17,7 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$" AND NOT WIN32)
 else()
   message(FATAL_ERROR "Strobo does not run on ${CMAKE_SYSTEM_NAME} on ${CMAKE_SYSTEM_PROCESSOR}.")
 endif()
+
+if(NOT STROBO_SYSTEM STREQUAL "linux")
+  add_compile_definitions(STROBO_SUSPENDS_THREADS)
+endif()

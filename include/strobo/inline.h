@@ -11,8 +11,18 @@ extern "C" {
 
 enum { STROBO_SCOPE_LABEL = 1, STROBO_SCOPE_TAG = 2, STROBO_SCOPE_BYTES = 16384, STROBO_SCOPE_TEXT_BYTES = 255 };
 
+#ifdef STROBO_GNU_C
+#define STROBO_MAY_ALIAS __attribute__((may_alias))
+#define STROBO_IS_CONSTANT(value) __builtin_constant_p(value)
+#define STROBO_HIDE(variable) __asm__("" : "+r"(variable))
+#else
+#define STROBO_MAY_ALIAS
+#define STROBO_IS_CONSTANT(value) 0
+#define STROBO_HIDE(variable) (void)0
+#endif
+
 /* Its texts follow it, and then padding to a multiple of 8. */
-typedef struct __attribute__((may_alias)) strobo_scope_entry {
+typedef struct STROBO_MAY_ALIAS strobo_scope_entry {
   uint64_t shape;    /* From the lowest byte: its kind, and the sizes of its three texts. */
   uint64_t words[3]; /* For a label: the address of its strobo_scope, the stack pointer, and the program counter. */
 } strobo_scope_entry;
@@ -27,18 +37,24 @@ typedef struct strobo_scope_stack {
   uint64_t entries[(STROBO_SCOPE_BYTES + 1024) / 8];
 } strobo_scope_stack;
 
-STROBO_API extern __thread strobo_scope_stack* strobo_own_scopes __attribute__((tls_model("initial-exec")));
-
-/* Registers the thread and sets strobo_own_scopes. NULL if it cannot. */
+/* Registers the thread if need be, and sets strobo_own_scopes. NULL if it cannot. */
 STROBO_API strobo_scope_stack* strobo_find_own_scopes(void);
+
+/* A DLL cannot export a thread's variable. */
+#ifdef _WIN32
+#define STROBO_OWN_SCOPES strobo_find_own_scopes()
+#else
+STROBO_API extern __thread strobo_scope_stack* strobo_own_scopes __attribute__((tls_model("initial-exec")));
+#define STROBO_OWN_SCOPES strobo_own_scopes
+#endif
 
 /* `scope` is zeroed, and stays so if this returns NULL. */
 STROBO_INLINE strobo_scope_stack* strobo_inline_open(strobo_scope* scope) {
-  strobo_scope_stack* stack = strobo_own_scopes;
-  if (__builtin_expect(!stack, 0) && !(stack = strobo_find_own_scopes())) return NULL;
+  strobo_scope_stack* stack = STROBO_OWN_SCOPES;
+  if (STROBO_EXPECT(!stack, 0) && !(stack = strobo_find_own_scopes())) return NULL;
   scope->stack = stack;
   scope->top = stack->top;
-  scope->state = __atomic_load_n(&stack->state, __ATOMIC_RELAXED);
+  scope->state = STROBO_LOAD(strobo_state, &stack->state);
   return stack;
 }
 
@@ -46,11 +62,11 @@ STROBO_INLINE strobo_scope_stack* strobo_inline_open(strobo_scope* scope) {
 STROBO_INLINE size_t strobo_inline_copy(char* to, strobo_text text) {
   const size_t size = text.size < STROBO_SCOPE_TEXT_BYTES ? text.size : (size_t)STROBO_SCOPE_TEXT_BYTES;
   const char* from = text.data;
-  if (__builtin_constant_p(size)) {
+  if (STROBO_IS_CONSTANT(size)) {
     if (size != 0) memcpy(to, from, size);
     return size;
   }
-  __asm__("" : "+r"(from)); /* Or the compiler warns of the branches that a short array never takes. */
+  STROBO_HIDE(from); /* Or the compiler warns of the branches that a short array never takes. */
   if (size - 8 <= 8) {
     uint64_t head = 0, tail = 0;
     memcpy(&head, from, 8);
@@ -60,7 +76,7 @@ STROBO_INLINE size_t strobo_inline_copy(char* to, strobo_text text) {
   } else if (size >= 8) {
     for (size_t done = 0; done + 8 < size; done += 8) {
       memcpy(to + done, from + done, 8);
-      __asm__("" : "+r"(from)); /* And turns this loop into that call. */
+      STROBO_HIDE(from); /* And turns this loop into that call. */
     }
     memcpy(to + size - 8, from + size - 8, 8);
   } else if (size >= 4) {
@@ -78,8 +94,8 @@ STROBO_INLINE size_t strobo_inline_copy(char* to, strobo_text text) {
 STROBO_INLINE strobo_scope_entry* strobo_inline_push(strobo_scope_stack* stack, uint64_t kind, strobo_text first,
                                                      strobo_text second, strobo_text third, uint32_t* top) {
   const uint32_t start = stack->top;
-  if (__builtin_expect(start >= STROBO_SCOPE_BYTES, 0)) {
-    __atomic_store_n(&stack->dropped, stack->dropped + 1, __ATOMIC_RELAXED);
+  if (STROBO_EXPECT(start >= STROBO_SCOPE_BYTES, 0)) {
+    STROBO_STORE(uint64_t, &stack->dropped, stack->dropped + 1);
     return NULL;
   }
   strobo_scope_entry* entry = (strobo_scope_entry*)(void*)((char*)stack->entries + start);
@@ -94,21 +110,29 @@ STROBO_INLINE strobo_scope_entry* strobo_inline_push(strobo_scope_stack* stack, 
 
 /* The barriers also keep the program's own work inside its scope. */
 STROBO_INLINE void strobo_inline_publish(uint32_t* word, uint32_t value) {
-  __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  __atomic_store_n(word, value, __ATOMIC_RELAXED);
-  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  STROBO_BARRIER();
+  STROBO_STORE(uint32_t, word, value);
+  STROBO_BARRIER();
 }
 
 /* `sp` and `pc` are 0 for those of the place where this is inlined. */
 STROBO_INLINE void strobo_inline_label(strobo_scope* scope, strobo_text name, strobo_text category, strobo_text text,
                                        uintptr_t sp, uintptr_t pc) {
+#ifndef STROBO_GNU_C
+  if (sp == 0) {
+    strobo_label_begin(scope, name, category, text);
+    return;
+  }
+#endif
   uint32_t top = 0;
   strobo_scope_stack* stack = strobo_inline_open(scope);
   strobo_scope_entry* entry = stack ? strobo_inline_push(stack, STROBO_SCOPE_LABEL, name, category, text, &top) : NULL;
   if (!entry) return;
-#if defined(__x86_64__)
+#if defined(__x86_64__) && defined(STROBO_GNU_C)
   if (sp == 0)
     __asm__ volatile("{lea -1(%%rip), %1|lea %1, [rip - 1]}\n{mov %%rsp, %0|mov %0, rsp}" : "=r"(sp), "=r"(pc));
+#elif defined(__aarch64__) && defined(STROBO_GNU_C)
+  if (sp == 0) __asm__ volatile("adr %1, .\nmov %0, sp" : "=r"(sp), "=r"(pc));
 #endif
   entry->words[0] = (uintptr_t)scope;
   entry->words[1] = sp;
@@ -131,14 +155,14 @@ STROBO_INLINE void strobo_inline_state(strobo_scope* scope, strobo_state state) 
 
 STROBO_INLINE void strobo_inline_end(strobo_scope* scope) {
   strobo_scope_stack* stack = scope->stack;
-  if (__builtin_expect(!stack, 1) || stack != strobo_own_scopes) return;
+  if (STROBO_EXPECT(!stack, 1) || stack != STROBO_OWN_SCOPES) return;
   const uint32_t top = stack->top;
   strobo_inline_publish(&stack->state, scope->state);
   if (scope->top < top) strobo_inline_publish(&stack->top, scope->top);
 }
 
 STROBO_INLINE void strobo_inline_end_span(strobo_scope* scope) {
-  if (__builtin_expect(scope->stack != NULL, 0)) strobo_span_end(scope, NULL);
+  if (STROBO_EXPECT(scope->stack != NULL, 0)) strobo_span_end(scope, NULL);
 }
 
 #ifdef __cplusplus
@@ -148,8 +172,21 @@ STROBO_INLINE void strobo_inline_end_span(strobo_scope* scope) {
 
 #define STROBO_JOIN_NOW(a, b) a##b
 #define STROBO_JOIN(a, b) STROBO_JOIN_NOW(a, b)
-#define STROBO_SCOPED(scope, end, begin, ...)                      \
-  strobo_scope scope __attribute__((cleanup(end))) = {NULL, 0, 0}; \
+#if defined(STROBO_GNU_C)
+#define STROBO_DECLARE_SCOPE(scope, end) strobo_scope scope __attribute__((cleanup(end))) = {NULL, 0, 0}
+#elif defined(__cplusplus)
+template <void (*end)(strobo_scope*)>
+struct strobo_inline_scope : strobo_scope {
+  __forceinline ~strobo_inline_scope() { end(this); }
+};
+#define STROBO_DECLARE_SCOPE(scope, end) \
+  strobo_inline_scope<end> scope {}
+#else
+#define STROBO_DECLARE_SCOPE(scope, end) \
+  _Static_assert(0, "MSVC's C cannot end a scope by itself: use the _begin functions and strobo_scope_end")
+#endif
+#define STROBO_SCOPED(scope, end, begin, ...) \
+  STROBO_DECLARE_SCOPE(scope, end);           \
   (strobo_is_active() ? begin(&scope, __VA_ARGS__) : (void)0)
 #define STROBO_UNIQUE STROBO_JOIN(strobo_scope_, __COUNTER__)
 #define STROBO_FIRST_THREE(a, b, c, ...) STROBO_TEXT(a), STROBO_TEXT(b), STROBO_TEXT(c)

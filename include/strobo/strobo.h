@@ -4,7 +4,8 @@
  * nanoseconds, and instants are on the clock of strobo_now.
  *
  * A struct that begins with `size` may gain fields at its end: start from its _DEFAULTS.
- * Define STROBO_DISABLE to compile the annotation macros out. */
+ * Define STROBO_DISABLE to compile the annotation macros out. On Windows, define STROBO_STATIC for the static library;
+ * there a descriptor is a HANDLE, and paths are UTF-8. */
 #ifndef STROBO_STROBO_H
 #define STROBO_STROBO_H
 
@@ -17,8 +18,31 @@
 extern "C" {
 #endif
 
+#if !defined(_WIN32)
 #define STROBO_API __attribute__((visibility("default")))
+#elif defined(STROBO_STATIC)
+#define STROBO_API
+#else
+#define STROBO_API __declspec(dllimport)
+#endif
+
+/* For the inline code alone. The second of each is for MSVC. */
+#if defined(__GNUC__) || defined(__clang__)
+#define STROBO_GNU_C 1
 #define STROBO_INLINE static inline __attribute__((always_inline, artificial, unused))
+#define STROBO_EXPECT(condition, value) __builtin_expect(condition, value)
+#define STROBO_LOAD(type, word) __atomic_load_n(word, __ATOMIC_RELAXED)
+#define STROBO_STORE(type, word, value) __atomic_store_n(word, value, __ATOMIC_RELAXED)
+#define STROBO_BARRIER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+#else
+void _ReadWriteBarrier(void);
+#pragma intrinsic(_ReadWriteBarrier)
+#define STROBO_INLINE static __forceinline
+#define STROBO_EXPECT(condition, value) (condition)
+#define STROBO_LOAD(type, word) (*(const volatile type*)(word))
+#define STROBO_STORE(type, word, value) (*(volatile type*)(word) = (value))
+#define STROBO_BARRIER() _ReadWriteBarrier()
+#endif
 
 /* ---- Errors ---- */
 
@@ -85,9 +109,9 @@ STROBO_API const char* strobo_feature_at(size_t index, strobo_feature* feature);
 STROBO_API extern uint64_t strobo_activity;
 
 STROBO_INLINE int strobo_feature_is_active(strobo_feature feature) {
-  return (int)(__atomic_load_n(&strobo_activity, __ATOMIC_RELAXED) >> (feature & 63) & 1);
+  return (int)(STROBO_LOAD(uint64_t, &strobo_activity) >> (feature & 63) & 1);
 }
-STROBO_INLINE int strobo_is_active(void) { return (int)__builtin_expect(strobo_feature_is_active(0), 0); }
+STROBO_INLINE int strobo_is_active(void) { return (int)STROBO_EXPECT(strobo_feature_is_active(0), 0); }
 
 /* ---- The flight recorder ---- */
 

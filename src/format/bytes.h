@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -29,7 +30,7 @@ inline uint8_t* put_string(uint8_t* out, std::string_view text) {
   out = put_varint(out, text.size());
   constexpr size_t kWorthACall = 64;
   if (text.size() >= kWorthACall)
-    return static_cast<uint8_t*>(__builtin_memcpy(out, text.data(), text.size())) + text.size();
+    return static_cast<uint8_t*>(std::memcpy(out, text.data(), text.size())) + text.size();
   for (const char letter : text) *out++ = static_cast<uint8_t>(letter);
   return out;
 }

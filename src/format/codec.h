@@ -1,6 +1,7 @@
 // Records to bytes and back: a kind, a length, then the fields in order. SIGNAL-SAFE.
 #pragma once
 
+#include <cstring>
 #include <limits>
 #include <optional>
 #include <tuple>
@@ -24,7 +25,7 @@ inline uint8_t* end_record(uint8_t* record, uint8_t* end) {
   const size_t size = end - body;
   size_t shift = 0;
   for (size_t rest = size >> 7; rest != 0; rest >>= 7) ++shift;
-  if (shift != 0) __builtin_memmove(body + shift, body, size);
+  if (shift != 0) std::memmove(body + shift, body, size);
   put_varint(record + 1, size);
   return end + shift;
 }

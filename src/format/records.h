@@ -44,7 +44,7 @@ enum class Mode : uint8_t { kWall = 0, kCpu = 1, kStates = 2, kTrace = 3 };
 constexpr bool takes_samples(Mode mode) { return mode == Mode::kWall || mode == Mode::kCpu; }
 constexpr bool can_be_summed(Mode a, Mode b) { return a == b || (takes_samples(a) && takes_samples(b)); }
 enum class TraceClock : uint8_t { kWall = 0, kThreadCpu = 1, kDual = 2 };
-enum class Source : uint8_t { kAuto = 0, kPerf = 1, kCpuTimer = 2, kThread = 3 };
+enum class Source : uint8_t { kAuto = 0, kPerf = 1, kCpuTimer = 2, kThread = 3, kSuspension = 4 };
 
 // Every chunk belongs to one process image, by a key that is unique in the recording: `exec` starts a new one.
 // This key is for the records that speak of the whole recording.

@@ -2,14 +2,25 @@
 #include <strobo/runtime.h>
 
 #include <atomic>
+#include <cstring>
 
 #include "library/table.h"
 #include "platform/clock.h"
+#include "platform/compiler.h"
 #include "platform/hosting.h"
 #include "platform/library_thread.h"
 
 uint64_t strobo_activity = 0;
-__thread strobo_scope_stack* strobo_own_scopes __attribute__((tls_model("initial-exec"))) = nullptr;
+
+// A DLL cannot export a thread's variable.
+#ifdef _WIN32
+namespace {
+STROBO_THREAD_LOCAL strobo::platform::PerThread<strobo_scope_stack*> own_scopes;
+}
+#define strobo_own_scopes (*own_scopes)
+#else
+[[gnu::tls_model("initial-exec")]] __thread strobo_scope_stack* strobo_own_scopes = nullptr;
+#endif
 
 extern "C" STROBO_API const strobo::library::Table* strobo_library_table(size_t size);
 
@@ -26,7 +37,7 @@ const Table* table_of(const char* getter) {
   return get != nullptr ? get(sizeof(Table)) : nullptr;
 }
 
-__attribute__((noinline)) const Table& find_table() {
+[[gnu::noinline]] const Table& find_table() {
   const platform::Uncancelled uncancelled;
   platform::prepare_clock();
   const Table* table = table_of("strobo_agent_table");
@@ -43,14 +54,18 @@ const Table& table() {
 
 // Before the program's own constructors, where the library is linked statically.
 // It stays, since the working copy keeps the addresses of its variables.
-__attribute__((constructor(101))) void load() {
+STROBO_AT_LOAD(load) {
   platform::stay_loaded();
-  table();
+  platform::outside_loader([] { table(); });
+}
+
+strobo_scope_stack* own_scopes_or_new() {
+  return strobo_own_scopes != nullptr ? strobo_own_scopes : strobo_find_own_scopes();
 }
 
 strobo_scope_stack* own_stack() {
   if (strobo_is_active() == 0) return nullptr;
-  return strobo_own_scopes != nullptr ? strobo_own_scopes : strobo_find_own_scopes();
+  return own_scopes_or_new();
 }
 
 // Whether the scope is being kept.
@@ -65,7 +80,7 @@ strobo_text checked(strobo_text text) { return text.data != nullptr ? text : str
 
 }  // namespace
 
-#define CALLER reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa())
+const Table& strobo::library::working_table() { return table(); }
 
 // For the other copies in a process with no agent. The loader gives them all the same one.
 const Table* strobo_library_table(size_t size) { return strobo::library::own_table(size); }
@@ -158,11 +173,13 @@ strobo_status strobo_profiler_recent_states(strobo_profiler* profiler, uint64_t 
   return table().profiler_recent_states(profiler, thread_id, window_ns, ns_by_state, error);
 }
 
-strobo_scope_stack* strobo_find_own_scopes() { return table().find_own_scopes(&strobo_own_scopes); }
+strobo_scope_stack* strobo_find_own_scopes() {
+  return strobo_own_scopes != nullptr ? strobo_own_scopes : table().find_own_scopes(&strobo_own_scopes);
+}
 
 void strobo_label_begin(strobo_scope* scope, strobo_text name, strobo_text category, strobo_text text) {
-  const uintptr_t sp = CALLER + platform::kStackBytesOfThreeTexts;
-  const auto call = reinterpret_cast<uintptr_t>(__builtin_return_address(0)) - 1;
+  const uintptr_t sp = STROBO_CALLERS_SP() + platform::kStackBytesOfThreeTexts;
+  const auto call = reinterpret_cast<uintptr_t>(STROBO_RETURN_ADDRESS()) - 1;
   if (clear(scope)) strobo_inline_label(scope, checked(name), checked(category), checked(text), sp, call);
 }
 
@@ -198,13 +215,13 @@ void strobo_task_begin(strobo_scope* scope, const strobo_task* task, strobo_text
 
 void strobo_span_end(strobo_scope* scope, const strobo_marker_details* details) {
   if (scope == nullptr || scope->stack == nullptr) return;
-  if (scope->stack == strobo_own_scopes) table().span_end(scope->stack, scope->top, details, CALLER);
+  if (scope->stack == strobo_own_scopes) table().span_end(scope->stack, scope->top, details, STROBO_CALLERS_SP());
   strobo_inline_end(scope);
   scope->stack = nullptr;
 }
 
 void strobo_marker(strobo_text name, const strobo_marker_details* details) {
-  if (strobo_scope_stack* stack = own_stack()) table().marker(stack, checked(name), details, CALLER);
+  if (strobo_scope_stack* stack = own_stack()) table().marker(stack, checked(name), details, STROBO_CALLERS_SP());
 }
 
 void strobo_counter(strobo_text name, double value) {
@@ -219,7 +236,7 @@ void strobo_task_post(strobo_task* task, strobo_text name) {
 
 strobo_backtrace* strobo_backtrace_take() {
   strobo_scope_stack* stack = own_stack();
-  return stack != nullptr ? table().backtrace_take(stack, CALLER) : nullptr;
+  return stack != nullptr ? table().backtrace_take(stack, STROBO_CALLERS_SP()) : nullptr;
 }
 
 void strobo_backtrace_free(strobo_backtrace* backtrace) { table().free(backtrace); }
@@ -292,7 +309,7 @@ void strobo_fiber_destroy(strobo_fiber* fiber) { table().fiber_destroy(fiber); }
 
 // Also while no profiler runs, so that one started later finds the right fiber.
 strobo_fiber* strobo_fiber_switch(strobo_fiber* fiber) {
-  strobo_scope_stack* stack = strobo_own_scopes != nullptr ? strobo_own_scopes : strobo_find_own_scopes();
+  strobo_scope_stack* stack = own_scopes_or_new();
   return stack != nullptr ? table().fiber_switch(stack, fiber) : nullptr;
 }
 
@@ -303,7 +320,8 @@ void strobo_trace_resume(strobo_function function, uintptr_t call) { table().tra
 void strobo_trace_exit(uintptr_t call) { table().trace_exit(call); }
 
 void strobo_heap_allocated(const void* object, size_t size) {
-  if (strobo_feature_is_active(STROBO_FEATURE_ALLOCATIONS) != 0) table().heap_allocated(object, size, CALLER);
+  if (strobo_feature_is_active(STROBO_FEATURE_ALLOCATIONS) != 0)
+    table().heap_allocated(object, size, STROBO_CALLERS_SP());
 }
 
 void strobo_heap_moved(const void* from, const void* to) { table().heap_moved(from, to); }

@@ -4,6 +4,7 @@
 
 #include "library/heap.h"
 #include "library/markers.h"
+#include "platform/compiler.h"
 #include "platform/library_thread.h"
 #include "platform/memory.h"
 #include "recorder/instance.h"
@@ -11,12 +12,16 @@
 #include "recorder/sinks.h"
 
 namespace strobo::library {
+namespace {
+
+STROBO_THREAD_LOCAL platform::PerThread<bool> has_asked;
+
+}  // namespace
 
 recorder::Annotations* annotations_in_hook() {
   if (recorder::core->pid != platform::process_id()) return nullptr;  // A child of `vfork`.
   recorder::Thread* thread = recorder::core->threads.find(platform::own_thread_id());
-  static constinit thread_local bool has_asked __attribute__((tls_model("initial-exec"))) = false;
-  if (thread == nullptr && !recorder::core->has_agent() && !std::exchange(has_asked, true)) {
+  if (thread == nullptr && !recorder::core->has_agent() && !std::exchange(*has_asked, true)) {
     const platform::Undisturbed undisturbed;
     recorder::find_threads();
     thread = recorder::core->threads.find(platform::own_thread_id());

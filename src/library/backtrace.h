@@ -21,7 +21,7 @@ struct CallSite {
 };
 
 // They are good until the calling function returns.
-__attribute__((always_inline)) inline unwind::Registers own_registers() {
+[[gnu::always_inline]] inline unwind::Registers own_registers() {
   unwind::Registers registers;
   registers.known = platform::strobo_read_own_registers(registers.values.data());
   return registers;

@@ -40,7 +40,7 @@ class Control {
   explicit Control(const Choices& choices) : choices_(choices) {}
 
   const Choices& choices() const { return choices_; }
-  bool is_running() const { return running_in_.load() == platform::process_id(); }
+  bool is_running() const { return running_in_.load() == platform::process_life(); }
 
   // These three are for the holder of the mutex below.
   bool launch() {
@@ -48,7 +48,7 @@ class Control {
     is_stopping_.store(false);
     const auto work = [](void* self, Crew& crew, bool is_apart) { static_cast<Control*>(self)->work(crew, is_apart); };
     if (!crews_.start("strobo:control", work, this)) return false;
-    running_in_.store(platform::process_id());
+    running_in_.store(platform::process_life());
     return true;
   }
 
@@ -91,7 +91,7 @@ class Control {
 
  private:
   strobo_status open(bool is_apart, Error error) {
-    std::array<char, 32> usual{};
+    std::array<char, platform::kMaxPathSize> usual{};
     platform::TextBuffer usual_folder(usual);
     platform::add_default_control_folder(usual_folder);
     const char* folder = choices_.folder[0] != '\0' ? choices_.folder.data() : usual.data();
@@ -198,7 +198,7 @@ strobo_status control_listen(const strobo_control_options* options, strobo_error
   const platform::Lock lock(mutex);
   if (running_control() != nullptr) return error.fail(STROBO_WRONG_STATE, "This process is listening already.");
   // An allocator has registered its own handlers by now, so it works again in a child before this one needs it.
-  has_handlers = has_handlers || (platform::on_fork(listen_in_child) && std::atexit(control_before_exit) == 0);
+  has_handlers = has_handlers || (platform::on_fork(listen_in_child) && platform::at_exit(control_before_exit));
   if (!has_handlers) return error.no_memory();
   if (!launch_anew(*choices)) return error.no_thread();
   const strobo_status status = control.load()->await_outcome(error);

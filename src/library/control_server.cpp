@@ -105,7 +105,7 @@ void ControlServer::admit() {
     const Answer refusal = Answer::refusal(accepted->is_allowed ? "There is not enough memory."
                                                                 : "Only this program's user and root may control it.");
     platform::send_some(accepted->socket, refusal.head.span());
-    platform::close_descriptor(accepted->socket);
+    platform::close_socket(accepted->socket);
     return;
   }
   Caller*& place = *std::ranges::min_element(callers_, {}, [](const Caller* each) {
@@ -146,7 +146,7 @@ void ControlServer::dismiss(Caller*& caller) {
   if (caller == nullptr) return;
   desk_.drop(caller->stream);
   caller->begin({});
-  platform::close_descriptor(caller->socket);
+  platform::close_socket(caller->socket);
   unmake(std::exchange(caller, nullptr));
 }
 

@@ -98,7 +98,7 @@ Crews::~Crews() {
   while (latest_ != nullptr) std::exchange(latest_, latest_->earlier_)->release();
 }
 
-bool Crews::start(const char* name, Crew::Work work, void* argument, std::span<const intptr_t> descriptors) {
+bool Crews::start(const char* name, Crew::Work work, void* argument, std::span<intptr_t> descriptors) {
   for (Crew** link = &latest_; *link != nullptr;) {
     if ((*link)->has_delivered_.load()) {
       std::exchange(*link, (*link)->earlier_)->release();

@@ -69,8 +69,8 @@ class Crews {
   Crews& operator=(const Crews&) = delete;
   ~Crews();
 
-  // The worker has copies of `descriptors`, which are in rising order.
-  bool start(const char* name, Crew::Work work, void* argument, std::span<const intptr_t> descriptors = {});
+  // `descriptors` are as for LibraryThread.
+  bool start(const char* name, Crew::Work work, void* argument, std::span<intptr_t> descriptors = {});
 
   bool await_worker(int64_t deadline = platform::kNever) const;
   void await_callbacks() const;  // Apart from those that wait for the caller to return.

@@ -143,7 +143,7 @@ strobo_status launch(strobo_error* raw_error) {
   launched.pid = platform::process_id();
   launched.unix_time = platform::unix_time();
   if (const strobo_status status = launched.profiler->start(error)) return status;
-  return std::atexit(save_at_exit) == 0 ? STROBO_OK : error.no_memory();
+  return platform::at_exit(save_at_exit) ? STROBO_OK : error.no_memory();
 }
 
 strobo_status listen(strobo_error* raw_error) {

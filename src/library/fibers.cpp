@@ -1,11 +1,13 @@
 #include "library/fibers.h"
 
 #include <cstdlib>
+#include <cstring>
 #include <new>
 #include <utility>
 
 #include "library/process.h"
 #include "library/tracer.h"
+#include "platform/compiler.h"
 #include "recorder/readers.h"
 
 namespace strobo::library {
@@ -31,8 +33,8 @@ strobo_fiber* create_fiber() {
   strobo_fiber* fiber = reuse(free_fibers);
   if (fiber == nullptr) return nullptr;
   for (strobo_fiber::Attachment& attachment : fiber->attachments) attachment.serial.store(0);
-  __atomic_store_n(&fiber->scopes.top, 0, __ATOMIC_RELAXED);
-  __atomic_store_n(&fiber->scopes.state, STROBO_STATE_NONE, __ATOMIC_RELAXED);
+  platform::store_relaxed(fiber->scopes.top, 0);
+  platform::store_relaxed(fiber->scopes.state, STROBO_STATE_NONE);
   fiber->scopes.dropped = 0;
   return fiber;
 }
@@ -49,8 +51,7 @@ strobo_fiber* switch_fiber(strobo_scope_stack* stack, strobo_fiber* fiber) {
   if (before == fiber) return before;
   suspend_traced_calls();
   if (before != nullptr && before->scopes.dropped != 0) {
-    __atomic_fetch_add(&annotations.own_work.scopes.dropped, std::exchange(before->scopes.dropped, 0),
-                       __ATOMIC_RELAXED);
+    std::atomic_ref(annotations.own_work.scopes.dropped).fetch_add(std::exchange(before->scopes.dropped, 0));
   }
   if (fiber != nullptr) fiber->runner = &annotations;
   annotations.switched_to.store(fiber, std::memory_order_release);

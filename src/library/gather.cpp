@@ -43,7 +43,7 @@ class Gather {
   ~Gather() { unmake(outcome_); }
 
   bool is_ready() const { return outcome_ != nullptr && !streams_.failed(); }
-  std::span<const intptr_t> streams() const { return streams_.span(); }
+  std::span<intptr_t> streams() const { return streams_.span(); }
 
   void run(Crew& crew, bool has_descriptors) {
     if (has_descriptors) {
@@ -66,6 +66,9 @@ class Gather {
       if (read(streams_[index], children[index])) continue;
       platform::close_descriptor(std::exchange(streams_[index], platform::kNoDescriptor));
       --open;
+    }
+    for (const platform::Descriptor stream : streams_) {
+      if (stream != platform::kNoDescriptor) platform::close_descriptor(stream);
     }
     if (open != 0)
       fail(STROBO_TIMEOUT, "The time limit passed with ", open, " of ", streams_.size(),

@@ -14,10 +14,11 @@ using recorder::SinkMask;
 constexpr int64_t kMeanGap = format::kMeanAllocationGap;
 
 std::atomic<uint64_t> last_id{0};
-constinit thread_local uint64_t random_state __attribute__((tls_model("initial-exec"))) = 0;
+STROBO_THREAD_LOCAL platform::PerThread<uint64_t> own_random_state;
 
 // From 1 to kMeanGap.
 int64_t random_part() {
+  uint64_t& random_state = *own_random_state;
   if (random_state == 0) random_state = platform::now() * 0x9e3779b97f4a7c15;
   random_state = random_state * 6364136223846793005 + 1442695040888963407;
   return static_cast<int64_t>(random_state >> 32) % kMeanGap + 1;
@@ -39,6 +40,8 @@ void note_unwatched(SinkMask sinks) {
 }
 
 }  // namespace
+
+STROBO_THREAD_LOCAL platform::PerThread<std::array<int64_t, 2>> bytes_until_pick;
 
 bool WatchedObjects::add(HeapKey key, uint64_t id) {
   for (Slot& slot : slots_[bucket_of(key)]) {
@@ -62,7 +65,7 @@ std::optional<uint64_t> WatchedObjects::take(HeapKey key) {
 }
 
 void pick_allocation(format::Heap heap, const void* object, size_t size, uintptr_t caller) {
-  const uint64_t bytes = bytes_stood_for(bytes_until_pick[static_cast<size_t>(heap)], size);
+  const uint64_t bytes = bytes_stood_for((*bytes_until_pick)[static_cast<size_t>(heap)], size);
   if (bytes == 0) return;
   // An earlier object here was freed unseen.
   if (const std::optional<uint64_t> stale = stop_watching(heap_key(heap, object))) record_release(*stale);

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "format/runtimes.h"
+#include "platform/compiler.h"
 
 namespace strobo::library {
 
@@ -39,13 +40,13 @@ class WatchedObjects {
 inline constinit WatchedObjects watched_objects;
 
 // For each heap, the bytes that the thread has yet to allocate before the next is picked; 0 before the first.
-inline constinit thread_local std::array<int64_t, 2> bytes_until_pick __attribute__((tls_model("initial-exec"))){};
+STROBO_EXTERN_THREAD_LOCAL platform::PerThread<std::array<int64_t, 2>> bytes_until_pick;
 
 void pick_allocation(format::Heap heap, const void* object, size_t size, uintptr_t caller);
 
 // `caller` is the stack pointer of the program's function that asked for it.
 inline void note_allocation(format::Heap heap, const void* object, size_t size, uintptr_t caller) {
-  int64_t& left = bytes_until_pick[static_cast<size_t>(heap)];
+  int64_t& left = (*bytes_until_pick)[static_cast<size_t>(heap)];
   if (size < static_cast<uint64_t>(left)) [[likely]] {
     left -= static_cast<int64_t>(size);
   } else {

@@ -4,6 +4,7 @@
 
 #include <strobo/strobo.h>
 
+#include "platform/compiler.h"
 #include "recorder/output.h"
 
 namespace strobo::library {
@@ -11,9 +12,7 @@ namespace strobo::library {
 // A `strobo_activity` for the hooks.
 inline constinit uint64_t hook_activity = 0;
 
-inline bool hooks_serve(recorder::Features features) {
-  return (__atomic_load_n(&hook_activity, __ATOMIC_RELAXED) & features) != 0;
-}
+inline bool hooks_serve(recorder::Features features) { return (platform::load_relaxed(hook_activity) & features) != 0; }
 
 // For a sink that is open.
 void install_hooks(size_t sink);

@@ -1,6 +1,7 @@
 #include "library/markers.h"
 
 #include <bit>
+#include <cstring>
 #include <span>
 
 #include "recorder/instance.h"
@@ -21,7 +22,7 @@ const recorder::ThreadLife& life_of(const Annotations& annotations) { return ann
 void count_dropped(SinkMask sinks) { core->output.count(sinks, &recorder::Sink::dropped_markers); }
 
 template <typename Record>
-__attribute__((flatten)) void write_to_all(strobo_scope_stack& stack, SinkMask sinks, const Record& record) {
+[[gnu::flatten]] void write_to_all(strobo_scope_stack& stack, SinkMask sinks, const Record& record) {
   const Marking marking(stack);
   for (const size_t index : Sinks(sinks)) {
     if (!marking || !writer_to(Annotations::of(stack), index).write(record)) count_dropped(recorder::sink_bit(index));
@@ -48,8 +49,8 @@ std::string_view encode_fields(const strobo_marker_details& details, bool is_pri
   return format::text_of({buffer.data(), out});
 }
 
-__attribute__((noinline)) void write_with_details(strobo_scope_stack& stack, SinkMask sinks, format::Marker marker,
-                                                  const strobo_marker_details& details, CallSite site) {
+[[gnu::noinline]] void write_with_details(strobo_scope_stack& stack, SinkMask sinks, format::Marker marker,
+                                          const strobo_marker_details& details, CallSite site) {
   Annotations& annotations = Annotations::of(stack);
   const Marking marking(stack);
   if (!marking) return count_dropped(sinks);
@@ -115,8 +116,8 @@ std::string_view encode_stack(Annotations& annotations, size_t sink, format::Sam
 }
 
 // Apart from mark(), so that a plain marker does not pay for setting up a whole one.
-__attribute__((noinline)) void mark_with_details(strobo_scope_stack& stack, SinkMask sinks, strobo_text name,
-                                                 const strobo_marker_details& details, CallSite site) {
+[[gnu::noinline]] void mark_with_details(strobo_scope_stack& stack, SinkMask sinks, strobo_text name,
+                                         const strobo_marker_details& details, CallSite site) {
   Annotations& annotations = Annotations::of(stack);
   const int64_t end = details.end_ns > 0 ? details.end_ns : annotations.clock.now();
   format::Marker marker{.time = static_cast<uint64_t>(end), .thread = life_of(annotations).key, .name = view_of(name)};
@@ -174,8 +175,8 @@ void end_span(strobo_scope_stack* stack, uint32_t offset, const strobo_marker_de
                      : write_marker(*stack, sinks, marker);
 }
 
-__attribute__((flatten)) void mark(strobo_scope_stack* stack, strobo_text name, const strobo_marker_details* details,
-                                   uintptr_t caller) {
+[[gnu::flatten]] void mark(strobo_scope_stack* stack, strobo_text name, const strobo_marker_details* details,
+                           uintptr_t caller) {
   Annotations& annotations = Annotations::of(*stack);
   const SinkMask sinks = sinks_of(annotations);
   if (sinks == 0) return;

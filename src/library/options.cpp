@@ -21,11 +21,16 @@ strobo_status for_each_word(const char* list, Take take) {
 
 void add_word(TextBuffer& list, std::string_view word) { list.add(list.view().empty() ? "" : ",").add(word); }
 
-strobo_status read_features(const char* list, recorder::Features& features, Error error) {
+strobo_status read_features(const char* list, recorder::Features& features, bool& precise, Error error) {
   return for_each_word(list, [&](std::string_view word) {
     const bool turns_off = word[0] == '-';
     word.remove_prefix(turns_off || word[0] == '+' ? 1 : 0);
     const uint32_t feature = recorder::feature_names.find(word).value_or(0);
+    // It has no number, so that the program keeps all of those that it had.
+    if (feature == 0 && word == "precise") {
+      precise = !turns_off;
+      return STROBO_OK;
+    }
     if (feature == 0) {
       std::array<char, sizeof(strobo_error)> known{};
       list_features(~recorder::Features{0}, known);
@@ -76,7 +81,7 @@ strobo_status Options::read(const strobo_profiler_options& given, Error error) {
     if (const strobo_status status = error.check_path(given.ring_file)) return status;
     if (!platform::make_absolute(given.ring_file, ring_file)) return error.invalid("The ring file's path is too long.");
   }
-  if (const strobo_status status = read_features(given.features, features, error)) return status;
+  if (const strobo_status status = read_features(given.features, features, settings.precise, error)) return status;
 
   settings.interval_ns = given.interval_ns;
   sampling_mode = settings.mode = static_cast<format::Mode>(mode);

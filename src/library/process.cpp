@@ -46,11 +46,12 @@ strobo_status define(recorder::Vocabulary& names, std::string_view kind, const c
 LibraryLock::LibraryLock() : lock_(mutex) {}
 
 void watch_forks() {
-  if (uint32_t none = 0; own_pid.compare_exchange_strong(none, platform::process_id())) platform::on_fork(notice_fork);
+  if (uint32_t none = 0; own_pid.compare_exchange_strong(none, platform::process_life()))
+    platform::on_fork(notice_fork);
 }
 
 void notice_fork() {
-  if (const uint32_t pid = platform::process_id(); own_pid.exchange(pid) == pid) return;
+  if (const uint32_t pid = platform::process_life(); own_pid.exchange(pid) == pid) return;
   const platform::Undisturbed undisturbed;
   mutex.reset();
   forget_runtimes_lock();

@@ -131,7 +131,11 @@ strobo_status Profiler::launch(Error error, const Run& run) {
   }
   readiness_.store(kNotReady);
   is_stopping_.store(false);
-  const auto keep = [](void* self, Crew& crew, bool /*has_descriptors*/) { static_cast<Profiler*>(self)->keep(crew); };
+  const auto keep = [](void* self, Crew& crew, bool has_descriptors) {
+    auto& profiler = *static_cast<Profiler*>(self);
+    profiler.keep(crew);
+    if (has_descriptors && profiler.stream_ != platform::kNoDescriptor) platform::close_descriptor(profiler.stream_);
+  };
   if (!crews_.start("strobo:keeper", keep, this, std::span(&stream_, streams ? 1 : 0))) return error.no_thread();
   pool->doorbell().wait_until([&] { return readiness_.load() != kNotReady; });
   if (readiness_.load() != 0)

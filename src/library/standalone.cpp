@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "library/host.h"
+#include "platform/compiler.h"
 #include "platform/hosting.h"
 #include "platform/interrupts.h"
 #include "platform/known_runtimes.h"
@@ -19,19 +20,19 @@ struct Registration {
   bool is_barred = false;  // It has ended; or it is registering, and `malloc` may annotate.
   platform::StackBounds stack;
 };
-constinit thread_local Registration own __attribute__((tls_model("initial-exec")));
+STROBO_THREAD_LOCAL platform::PerThread<Registration> own;
 
 void begin() {
   const platform::Undisturbed undisturbed;
   const platform::InterruptsHeld held;
-  own.thread = recorder::begin_thread({.stack = own.stack, .blocks_interrupts = held.by_program_too()});
+  own->thread = recorder::begin_thread({.stack = own->stack, .blocks_interrupts = held.by_program_too()});
 }
 
 void end() {
   const platform::Undisturbed undisturbed;
   const platform::InterruptsHeld held;
-  if (own.thread != nullptr) recorder::end_thread(*own.thread);
-  own = {.is_barred = true};
+  if (own->thread != nullptr) recorder::end_thread(*own->thread);
+  *own = {.is_barred = true};
 }
 
 }  // namespace
@@ -55,21 +56,21 @@ bool take_signal() {
 }
 
 recorder::Thread* own_thread() {
-  if (own.thread != nullptr || own.is_barred) return own.thread;
-  own.is_barred = true;
-  own.stack = platform::own_stack();
+  if (own->thread != nullptr || own->is_barred) return own->thread;
+  own->is_barred = true;
+  own->stack = platform::own_stack();
   platform::watch_own_end();
   begin();
-  own.is_barred = false;
-  return own.thread;
+  own->is_barred = false;
+  return own->thread;
 }
 
 void after_fork() {
   {
     const platform::InterruptsHeld held;
-    recorder::restart_after_fork(own.thread);
+    recorder::restart_after_fork(own->thread);
   }
-  if (own.thread != nullptr) begin();
+  if (own->thread != nullptr) begin();
 }
 
 }  // namespace strobo::library::host

@@ -17,6 +17,7 @@
 #include "library/sampler.h"
 #include "library/tracer.h"
 #include "library/track.h"
+#include "platform/hosting.h"
 #include "recorder/activity.h"
 
 namespace strobo::library {
@@ -45,7 +46,7 @@ constexpr Table kTable = {
         [](uint64_t* flags) {
           watch_forks();
           recorder::activity.attach(flags);
-          start_from_environment();
+          platform::outside_loader(start_from_environment);
         },
     .find_own_scopes = find_own_scopes,
     .configure = configure,
@@ -115,6 +116,8 @@ constexpr Table kTable = {
     .heap_freed = note_runtime_release,
     .control_listen = control_listen,
     .control_close = control_close,
+    .native_enter = entry_hook,
+    .native_exit = exit_hook,
 };
 
 }  // namespace

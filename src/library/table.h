@@ -80,7 +80,14 @@ struct Table {
 
   decltype(&strobo_control_listen) control_listen;
   decltype(&strobo_control_close) control_close;
+
+  // The hooks of -finstrument-functions. They must be reached by a jump.
+  void (*native_enter)(void* function, void* returns_to);
+  void (*native_exit)(void* function, void* returns_to);
 };
+
+// That of the copy which does the work. Not for the agent's code.
+const Table& working_table();
 
 // Null if this one is shorter than `size`.
 const Table* own_table(size_t size);

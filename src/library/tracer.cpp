@@ -2,9 +2,11 @@
 // the return address of the next event show that it is over.
 #include "library/tracer.h"
 
+#include <cstring>
 #include "library/backtrace.h"
 #include "library/markers.h"
 #include "library/process.h"
+#include "platform/compiler.h"
 #include "platform/redirection.h"
 #include "recorder/instance.h"
 #include "recorder/process_space.h"
@@ -19,7 +21,7 @@ using recorder::ThreadTrace;
 using recorder::tracing;
 using Call = ThreadTrace::Call;
 
-constinit thread_local strobo_scope_stack* own_scopes __attribute__((tls_model("initial-exec"))) = nullptr;
+STROBO_THREAD_LOCAL platform::PerThread<strobo_scope_stack*> own_scopes;
 
 class Tracer {
  public:
@@ -77,7 +79,7 @@ class Tracer {
  private:
   const Call& top() const { return own_.calls[own_.depth - 1]; }
 
-  __attribute__((noinline)) void begin(uint32_t run) {
+  [[gnu::noinline]] void begin(uint32_t run) {
     trace_.empty(core->output);
     own_.run = run;
     own_.depth = 0;
@@ -137,7 +139,7 @@ class Tracer {
   }
 
   // The call is inlined, or comes through code that reports nothing, or some that seem open are over.
-  __attribute__((noinline)) void find_caller(const Call& call) {
+  [[gnu::noinline]] void find_caller(const Call& call) {
     constexpr uint32_t kMostOver = 8;
     for (uint32_t depth = own_.depth; depth-- > 0;) {
       if (own_.depth - depth > kMostOver) break;
@@ -150,8 +152,8 @@ class Tracer {
   }
 
   // Makes the open calls those of the stack from `sp` up, without the function `entering`.
-  __attribute__((noinline)) void walk(uint64_t sp, uint64_t entering) {
-    const Marking marking(*own_scopes);
+  [[gnu::noinline]] void walk(uint64_t sp, uint64_t entering) {
+    const Marking marking(**own_scopes);
     if (!marking) return;
     const unwind::Registers registers = own_registers();
     call_with_room(annotations_, [&] {
@@ -185,7 +187,7 @@ class Tracer {
     record_module(address);
   }
 
-  __attribute__((noinline)) void record_module(uint64_t address) {
+  [[gnu::noinline]] void record_module(uint64_t address) {
     unwind::ModuleTables module;
     if (recorder::ProcessSpace(core->modules, core->output).find_module(address, module)) {
       own_.modules[own_.next_module++ % own_.modules.size()] = module.code;
@@ -199,25 +201,31 @@ class Tracer {
 };
 
 template <typename Work>
-__attribute__((always_inline)) inline void trace(Work work) {
+[[gnu::always_inline]] inline void trace(Work work) {
   const uint32_t run = tracing.run.load(std::memory_order_acquire);
-  if (run != 0 && (own_scopes != nullptr || find_own_scopes(&own_scopes) != nullptr)) {
-    Tracer(Annotations::of(*own_scopes)).run(run, work);
+  if (run != 0 && (*own_scopes != nullptr || find_own_scopes(&*own_scopes) != nullptr)) {
+    Tracer(Annotations::of(**own_scopes)).run(run, work);
   }
 }
 
-// Each is written once, before its hook can be called.
-void (*next_entry_hook)(void*, void*) = nullptr;
-void (*next_exit_hook)(void*, void*) = nullptr;
+// Where the C library has no hooks, programs link the library's (instrumentation.cpp), and any call shows that they do.
+std::atomic<bool> has_been_called{false};
+void note_call(void* /*function*/, void* /*returns_to*/) {
+  if (!has_been_called.load(std::memory_order_relaxed)) has_been_called.store(true);
+}
+
+// Elsewhere each is replaced once, before its hook can be called.
+void (*next_entry_hook)(void*, void*) = note_call;
+void (*next_exit_hook)(void*, void*) = note_call;
 
 uint64_t number(const void* address) { return reinterpret_cast<uint64_t>(address); }
 
-__attribute__((noinline)) void enter_anyhow(void* function, void* returns_to, uint64_t sp, uint64_t reported_at) {
+[[gnu::noinline]] void enter_anyhow(void* function, void* returns_to, uint64_t sp, uint64_t reported_at) {
   trace([&](Tracer& tracer) { tracer.enter_native({number(function), sp, number(returns_to), reported_at, true}); });
   next_entry_hook(function, returns_to);
 }
 
-__attribute__((noinline)) void exit_anyhow(void* function, void* returns_to, uint64_t sp, bool is_last_jump) {
+[[gnu::noinline]] void exit_anyhow(void* function, void* returns_to, uint64_t sp, bool is_last_jump) {
   trace([&](Tracer& tracer) { tracer.exit_native(number(function), sp, is_last_jump); });
   next_exit_hook(function, returns_to);
 }
@@ -225,9 +233,9 @@ __attribute__((noinline)) void exit_anyhow(void* function, void* returns_to, uin
 // Does what Tracer would, in the usual case alone and with no call. False if it has done nothing. `change` gets the
 // thread's state, its stack and its top call, and returns whether it has made the change.
 template <typename Change>
-__attribute__((always_inline)) inline bool trace_quickly(Calls::Event kind, Change change) {
-  if (own_scopes == nullptr) return false;
-  Annotations& annotations = Annotations::of(*own_scopes);
+[[gnu::always_inline]] inline bool trace_quickly(Calls::Event kind, Change change) {
+  if (*own_scopes == nullptr) return false;
+  Annotations& annotations = Annotations::of(**own_scopes);
   ThreadTrace::Own& own = annotations.trace.own;
   if (own.is_busy) return false;
   own.is_busy = true;
@@ -247,8 +255,10 @@ __attribute__((always_inline)) inline bool trace_quickly(Calls::Event kind, Chan
   return is_done;
 }
 
+}  // namespace
+
 void entry_hook(void* function, void* returns_to) {
-  const uint64_t sp = number(__builtin_dwarf_cfa()), reported_at = number(__builtin_return_address(0));
+  const uint64_t sp = STROBO_CALLERS_SP(), reported_at = number(STROBO_RETURN_ADDRESS());
   const auto push = [&](ThreadTrace::Own& own, platform::StackBounds stack, const Call& top) {
     const bool is_usual = sp >= stack.low && top.sp > sp && top.sp <= stack.high &&
                           unwind::load_word(top.sp - 8) == number(returns_to) &&
@@ -261,8 +271,8 @@ void entry_hook(void* function, void* returns_to) {
 }
 
 void exit_hook(void* function, void* returns_to) {
-  const uint64_t sp = number(__builtin_dwarf_cfa());
-  const bool is_last_jump = __builtin_return_address(0) == returns_to;
+  const uint64_t sp = STROBO_CALLERS_SP();
+  const bool is_last_jump = STROBO_RETURN_ADDRESS() == returns_to;
   const auto pop = [&](ThreadTrace::Own& own, platform::StackBounds stack, const Call& top) {
     const bool is_usual = own.depth > 1 && top.frame == number(function) && stack.contains(sp) &&
                           (is_last_jump ? top.sp < sp && (&top)[-1].sp == sp : top.sp == sp);
@@ -273,16 +283,14 @@ void exit_hook(void* function, void* returns_to) {
   exit_anyhow(function, returns_to, sp, is_last_jump);
 }
 
-}  // namespace
-
 bool hook_instrumented_functions() {
   const auto redirections = std::to_array<platform::Redirection>(
       {{"__cyg_profile_func_enter", reinterpret_cast<void*>(entry_hook), reinterpret_cast<void**>(&next_entry_hook)},
        {"__cyg_profile_func_exit", reinterpret_cast<void*>(exit_hook), reinterpret_cast<void**>(&next_exit_hook)}});
-  return platform::redirect(redirections).is_called;
+  return platform::redirect(redirections).is_called || has_been_called.load();
 }
 
-bool has_instrumented_functions() { return platform::is_called("__cyg_profile_func_enter"); }
+bool has_instrumented_functions() { return has_been_called.load() || platform::is_called("__cyg_profile_func_enter"); }
 
 void suspend_traced_calls() {
   trace([](Tracer& tracer) { tracer.pop_to(0); });

@@ -13,6 +13,8 @@ bool has_instrumented_functions();  // The same answer, and no hooks.
 void suspend_traced_calls();
 
 // As in table.h.
+void entry_hook(void* function, void* returns_to);
+void exit_hook(void* function, void* returns_to);
 void enter_traced_call(strobo_function function, uintptr_t call);
 void resume_traced_call(strobo_function function, uintptr_t call);
 void exit_traced_call(uintptr_t call);

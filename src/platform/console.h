@@ -6,6 +6,8 @@
 #include <optional>
 #include <string_view>
 
+#include "platform/handle.h"
+
 namespace strobo::platform {
 
 // While one lives, Ctrl-C and the like only ask. Make it before any other thread.
@@ -15,7 +17,7 @@ class EndRequest {
   ~EndRequest();
 
   bool has_come();
-  int handle() const;  // For wait_for_input.
+  Handle handle() const;  // For wait_for_input.
 
  private:
   struct State;
@@ -32,7 +34,7 @@ class FullScreen {
   void draw(std::string_view lines) const;
 
   std::optional<char> take_key();
-  int handle() const;
+  Handle handle() const;
 
  private:
   struct State;

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "platform/handle.h"
+
 namespace strobo::platform {
 
 uint64_t own_pid_space();
@@ -61,7 +63,7 @@ class ControlClient {
   // Adds what has come, and any files with it, without waiting. False once the connection is over.
   bool receive(std::string& bytes, std::vector<std::shared_ptr<HeldFile>>& files);
 
-  int handle() const;
+  Handle handle() const;
 
  private:
   struct State;
@@ -79,13 +81,13 @@ class FolderWatch {
   ~FolderWatch();
 
   bool take_change();
-  int handle() const { return handle_; }
+  Handle handle() const { return handle_; }
 
  private:
-  int handle_;
+  Handle handle_;
 };
 
 // Returns the index of the first that has something to read, or their count at `deadline`.
-size_t wait_for_input(const std::vector<int>& handles, int64_t deadline);
+size_t wait_for_input(const std::vector<Handle>& handles, int64_t deadline);
 
 }  // namespace strobo::platform

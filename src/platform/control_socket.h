@@ -54,6 +54,8 @@ class ControlListener {
 std::optional<size_t> receive_some(Descriptor socket, std::span<uint8_t> bytes);
 std::optional<size_t> send_some(Descriptor socket, std::span<const uint8_t> bytes, Descriptor passed = kNoDescriptor);
 
+void close_socket(Descriptor socket);
+
 struct SocketWait {
   Descriptor socket = kNoDescriptor;  // That value is passed over.
   bool to_send = false;

@@ -18,9 +18,6 @@ class HelperThread final : public OwnThread {
   void join() override;
   void forget() override { id_ = 0; }
 
-  // From the thread itself, when it is the last one left.
-  [[noreturn]] static void end_process(int status);
-
  private:
   static void run(HelperThread* self);
 

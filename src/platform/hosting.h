@@ -25,6 +25,15 @@ void* find_exported(const char* name);
 // Makes `dlclose` leave this copy of the library where it is. It takes the loader's lock, so call it while loading.
 void stay_loaded();
 
+// Calls `function` now, or if the loader keeps new threads from starting, as soon as it does not.
+void outside_loader(void (*function)());
+
+// `function` runs while Strobo's threads still do.
+bool at_exit(void (*function)());
+
+// Changes when Strobo's threads are gone: in a forked child, and on Windows once ExitProcess has ended them.
+uint32_t process_life();
+
 StackBounds main_stack();
 
 // Empty if unknown.
@@ -43,6 +52,6 @@ bool on_fork(void (*in_child)());
 constexpr size_t kStackBytesOfThreeTexts = 16;
 
 // Stores the calling function's registers by their DWARF numbers, and returns a bit for each.
-extern "C" __attribute__((visibility("hidden"))) uint32_t strobo_read_own_registers(uint64_t* values);
+extern "C" uint32_t strobo_read_own_registers(uint64_t* values);
 
 }  // namespace strobo::platform

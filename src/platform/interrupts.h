@@ -12,6 +12,9 @@
 
 namespace strobo::platform {
 
+// False where threads are suspended instead (suspension.h). Nothing here then does anything.
+bool has_interrupts();
+
 // The recorder's number for a thread. An interrupt brings it back, but may come late, when another thread has it.
 using Cookie = uint32_t;
 

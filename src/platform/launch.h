@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "platform/handle.h"
+
 namespace strobo::platform {
 
 struct CommandEnd {
@@ -47,7 +49,7 @@ class Launch {
   };
 
   // Returns by `deadline`, or sooner for a signal, the command's end, or `wake_handle` becoming readable.
-  Event wait(int64_t deadline, int wake_handle);
+  Event wait(int64_t deadline, Handle wake_handle);
   static void suspend();
 
   const std::optional<CommandEnd>& end() const;

@@ -19,8 +19,9 @@ class LibraryThread final : public OwnThread {
 
   constexpr explicit LibraryThread(const char* name, Role role = Role::kApart) : name_(name), role_(role) {}
 
-  // The thread will have copies of these, under the same numbers. They are in rising order.
-  void pass_descriptors(std::span<const intptr_t> descriptors) { passed_ = descriptors; }
+  // They are in rising order. Starting replaces each by the thread's own copy, which the thread must close if it has
+  // descriptors of its own.
+  void pass_descriptors(std::span<intptr_t> descriptors) { passed_ = descriptors; }
 
   // Returns once the thread has its descriptors and its id is known.
   bool start(Main main, void* argument) override;
@@ -34,7 +35,7 @@ class LibraryThread final : public OwnThread {
  private:
   const char* name_;
   Role role_;
-  std::span<const intptr_t> passed_;
+  std::span<intptr_t> passed_;
   Main main_ = nullptr;
   void* argument_ = nullptr;
   uintptr_t handle_ = 0;

@@ -30,6 +30,7 @@ void discard_pages(uint64_t start, uint64_t end);
 
 struct PageFaults {
   uint64_t minor = 0, major = 0;
+  bool are_told_apart = true;  // Otherwise `minor` has them all.
 };
 PageFaults page_faults();  // Of this process.
 

@@ -13,7 +13,9 @@ struct LoadedModule {
   uint64_t bias = 0;
   uint64_t code_start = 0, code_end = 0;
   uint64_t tables_start = 0, tables_end = 0;  // The segment that holds the unwind tables.
-  uint64_t table_index = 0;                   // .eh_frame_hdr, or 0.
+  uint64_t table_index = 0;                   // .eh_frame_hdr, .pdata or __unwind_info; or 0.
+  uint64_t table_index_end = 0;               // For the last two.
+  uint64_t eh_frame = 0;                      // Beside __unwind_info.
   bool permanent = false;                     // It cannot be unloaded.
   // Memory whose content changes, or goes, when another module takes this one's place.
   uint64_t fingerprint_address = 0;

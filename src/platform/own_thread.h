@@ -22,4 +22,7 @@ class OwnThread {
   ~OwnThread() = default;
 };
 
+// For such a thread, when it is the last one left.
+[[noreturn]] void end_process(int status);
+
 }  // namespace strobo::platform

@@ -5,6 +5,8 @@
 #include <memory>
 #include <string>
 
+#include "platform/handle.h"
+
 namespace strobo::platform {
 
 class SessionHost {
@@ -21,7 +23,7 @@ class SessionHost {
   void serve();
 
   // Readable when serve() has something to do.
-  int wake_handle() const;
+  Handle wake_handle() const;
 
  private:
   struct State;

@@ -10,9 +10,10 @@
 namespace strobo::platform {
 
 using ThreadId = int32_t;
-constexpr uint64_t kThreadIdLimit = 1 << 22;  // No id reaches it.
+constexpr uint64_t kThreadIdLimit = uint64_t{1} << 31;  // No id reaches it.
 
 ThreadId own_thread_id();
+ThreadId main_thread_id();
 uint32_t process_id();
 uint32_t parent_process_id();
 

@@ -46,6 +46,8 @@ std::optional<std::string> rate_caveat(const Statistics& statistics) {
     reason = "samples cost too much at that rate, so Strobo backed off";
   } else if (statistics.source == format::Source::kCpuTimer) {
     reason = "the cputimer source fires only at the kernel's tick (see strobo doctor)";
+  } else if (statistics.source == format::Source::kSuspension) {
+    reason = "the system's timers go no faster without --precise, or suspending the threads takes too long";
   } else if (statistics.samples_on_time < statistics.samples / 2) {
     reason = statistics.source == format::Source::kPerf
                  ? "the source goes no faster, or the time is in the kernel, where only the tick samples it"

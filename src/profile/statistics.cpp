@@ -149,6 +149,7 @@ std::string describe_unnamed(const Binary& binary) {
 std::string_view source_name(Source source) {
   if (source == Source::kPerf) return "perf";
   if (source == Source::kCpuTimer) return "cputimer";
+  if (source == Source::kSuspension) return "suspension";
   return source == Source::kThread ? "thread" : "unknown";
 }
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 
+#include "platform/compiler.h"
 #include "platform/mutex.h"
 #include "recorder/output.h"
 
@@ -41,7 +42,7 @@ class Activity {
   // The program reads the flags with no ordering: they only say whether a call is worth making.
   void publish() {
     for (uint64_t* flags : copies_) {
-      if (flags != nullptr) __atomic_store_n(flags, value_ | (always_ ? 1 : 0), __ATOMIC_RELAXED);
+      if (flags != nullptr) platform::store_relaxed(*flags, value_ | (always_ ? 1 : 0));
     }
   }
 

@@ -15,7 +15,7 @@ void ClockPool::open(bool has_descriptors) {
 }
 
 format::Source ClockPool::source() const {
-  if (core_.settings.source == format::Source::kThread) return format::Source::kThread;
+  if (core_.settings.source >= format::Source::kThread) return core_.settings.source;
   return ever_worked_ || !core_.user_clocks_refused.load() ? format::Source::kPerf : format::Source::kCpuTimer;
 }
 

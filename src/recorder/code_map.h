@@ -62,7 +62,10 @@ class CodeMap {
     for (size_t level = 0; level < levels; ++level) path[level]->next[level].store(&code);
   }
 
+  uint64_t removals() const { return removals_.load(); }
+
   void unlink(Code& code) {
+    removals_.fetch_add(1);
     const Path path = path_to(code);
     for (size_t level = Code::kLevels; level-- > 0;) {
       if (path[level]->next[level].load() == &code) path[level]->next[level].store(code.next[level].load());
@@ -91,6 +94,7 @@ class CodeMap {
 
   Code head_;
   uint64_t random_ = 0;
+  std::atomic<uint64_t> removals_{0};
 };
 
 inline constinit CodeMap code_map;

@@ -26,6 +26,7 @@ struct Core {
   Settings settings;  // The session's, checked. Its source and its most frames hold for every sink.
   int64_t tick;
   uint32_t pid;
+  platform::ThreadId main_thread;
 
   // Each of these stands alone, and orders nothing.
   std::atomic<bool> user_clocks_refused;

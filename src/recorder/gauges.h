@@ -27,6 +27,7 @@ class Gauges {
 
   const Output& output_;
   platform::ThreadInspector& inspector_;
+  bool has_all_faults_as_minor_ = false;
   Outlets outlets_;
   std::array<Values, kSinks> at_start_{}, written_{};
 };

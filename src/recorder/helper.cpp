@@ -20,10 +20,10 @@ int64_t search_period(const Core& core) { return (core.has_agent() ? 100 : 20) *
 
 }  // namespace
 
-Helper::Helper(Core& core, platform::OwnThread& thread, void* walker_memory)
+Helper::Helper(Core& core, platform::OwnThread& thread, void* watcher_memory)
     : core_(core),
       thread_(thread),
-      steward_(core, inspector_, walker_memory),
+      steward_(core, inspector_, watcher_memory),
       scout_(core, inspector_, steward_),
       gauges_(core.output, inspector_) {}
 
@@ -183,7 +183,7 @@ void Helper::run(bool has_descriptors) {
     const uint32_t rung = core_.doorbell.rung();
     answer_program();
     if (core_.output.open() == 0 || pausing_.load()) break;
-    core_.doorbell.wait(rung, make_rounds());
+    steward_.sleep(rung, make_rounds());
   }
   steward_.close();
   inspector_.open(false);

@@ -17,7 +17,7 @@ namespace strobo::recorder {
 
 class Helper {
  public:
-  Helper(Core& core, platform::OwnThread& thread, void* walker_memory);
+  Helper(Core& core, platform::OwnThread& thread, void* watcher_memory);
 
   // For the holder of Core::helper_lock. What it knows outlasts a pause.
   bool start();

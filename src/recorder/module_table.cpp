@@ -2,10 +2,12 @@
 #include "recorder/module_table.h"
 
 #include <bit>
+#include <cstring>
 #include <optional>
 
 #include "platform/clock.h"
 #include "platform/memory.h"
+#include "recorder/system_tables.h"
 
 namespace strobo::recorder {
 namespace {
@@ -54,11 +56,15 @@ bool ModuleTable::find_known(uint64_t address, unwind::ModuleTables& module) con
   return false;
 }
 
-bool ModuleTable::still_loaded(uint32_t id, const Output& output) {
+bool ModuleTable::is_loaded(uint32_t id) const {
   Details details{};
-  if (!read(id, details)) return false;
-  if (details.tables.permanent) return true;
-  if (fingerprint_of(details.fingerprint_address, details.fingerprint_size) == details.fingerprint) return true;
+  return read(id, details) &&
+         (details.tables.permanent ||
+          fingerprint_of(details.fingerprint_address, details.fingerprint_size) == details.fingerprint);
+}
+
+bool ModuleTable::still_loaded(uint32_t id, const Output& output) {
+  if (is_loaded(id)) return true;
   retire(id, output);
   return false;
 }
@@ -127,11 +133,11 @@ ModuleTable::Result ModuleTable::add_locked(uint64_t address, unwind::ModuleTabl
   module = {.id = id,
             .permanent = loaded.permanent,
             .code = {loaded.code_start, loaded.code_end},
-            .tables = {loaded.tables_start, loaded.tables_end},
-            .eh_frame_hdr = loaded.table_index};
+            .tables = {loaded.tables_start, loaded.tables_end}};
+  add_system_tables(loaded, module);
   const Details details{module, loaded.fingerprint_address, loaded.fingerprint_size, *fingerprint};
   DetailWords words{};
-  __builtin_memcpy(words.data(), &details, sizeof details);
+  std::memcpy(words.data(), &details, sizeof details);
   for (size_t i = 0; i < words.size(); ++i) details_[index][i].store(words[i], std::memory_order_release);
   entry.start.store(loaded.start, std::memory_order_release);
   entry.end.store(loaded.end, std::memory_order_release);

@@ -24,7 +24,8 @@ class ModuleTable {
   // Asks the loader. kBusy if another thread is adding a module, or the record finds no room.
   Result add(uint64_t address, unwind::ModuleTables& module, const Output& output);
 
-  // Records the module's end if it has gone.
+  // The second also records the module's end if it has gone.
+  bool is_loaded(uint32_t id) const;
   bool still_loaded(uint32_t id, const Output& output);
 
   // The same for all, so that entries come free.

@@ -14,11 +14,26 @@
 #include "recorder/module_table.h"
 #include "recorder/output.h"
 #include "recorder/readers.h"
+#include "recorder/system_tables.h"
 #include "recorder/weaver.h"
 #include "unwind/address_space.h"
 #include "unwind/walker.h"
 
 namespace strobo::recorder {
+
+// As unwind::AddressSpace::step_code, for one who is counted in `runtime_readers`.
+inline bool step_by_callback(uint64_t address, const strobo_view& view, unwind::Registers& registers) {
+  using unwind::Registers;
+  const Code* code = code_map.find(address);
+  strobo_registers few{registers.values[Registers::kPc], registers.values[Registers::kSp],
+                       registers.has(Registers::kFp) ? registers.values[Registers::kFp] : 0};
+  if (code == nullptr || code->unwind == nullptr || code->unwind(code->context, &view, &few) == 0) return false;
+  registers.known = 0;
+  registers.set(Registers::kPc, few.pc);
+  registers.set(Registers::kSp, few.sp);
+  if (few.fp != 0) registers.set(Registers::kFp, few.fp);
+  return true;
+}
 
 class ProcessSpace final : public unwind::AddressSpace {
  public:
@@ -62,20 +77,15 @@ class ProcessSpace final : public unwind::AddressSpace {
   }
 
   bool step_code(uint64_t address, unwind::Registers& registers) override {
-    using unwind::Registers;
-    const Code* code = code_map.find(address);
-    const strobo_view view = view_of_thread(still_thread_ == 0);
-    strobo_registers few{registers.values[Registers::kPc], registers.values[Registers::kSp],
-                         registers.has(Registers::kFp) ? registers.values[Registers::kFp] : 0};
-    if (code == nullptr || code->unwind == nullptr || code->unwind(code->context, &view, &few) == 0) return false;
-    registers.known = 0;
-    registers.set(Registers::kPc, few.pc);
-    registers.set(Registers::kSp, few.sp);
-    if (few.fp != 0) registers.set(Registers::kFp, few.fp);
-    return true;
+    return step_by_callback(address, view_of_thread(still_thread_ == 0), registers);
   }
 
   bool trusts_frame_pointers() const override { return platform::generated_code_keeps_frame_pointers; }
+
+  void find_registered(uint64_t address, unwind::ModuleTables& tables) override {
+    find_registered_tables(address, tables);
+  }
+  uint64_t signal_trampoline() const override { return recorder::signal_trampoline(); }
 
   bool still_loaded(uint32_t id) override {
     if (std::ranges::find(checked_, id) != checked_.end()) return true;

@@ -39,7 +39,7 @@ class QuickClock {
     int64_t ns;
   };
 
-  __attribute__((noinline)) int64_t read() {
+  [[gnu::noinline]] int64_t read() {
     constexpr uint64_t kUninterrupted = 1000;
     if (!uses_cycles_) return platform::now();
     const uint64_t before = platform::cycles();

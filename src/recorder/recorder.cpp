@@ -25,13 +25,12 @@ Settings settings;
 platform::OwnThread* helper_thread = nullptr;
 std::string_view process_command;
 
-// One mapping holds the core, the helper and the helper's walker.
+// One mapping holds the core, the helper and the watcher's memory.
 constexpr size_t kCoreSize = platform::round_up(sizeof(Core), platform::kPageSize);
 constexpr size_t kHelperSize = platform::round_up(sizeof(Helper), platform::kPageSize);
 
 size_t memory_size() {
-  return kCoreSize + kHelperSize +
-         platform::round_up(unwind::Walker::memory_needed(settings.max_frames), platform::kPageSize);
+  return kCoreSize + kHelperSize + platform::round_up(Watcher::memory_needed(settings.max_frames), platform::kPageSize);
 }
 
 Settings checked(Settings asked) {
@@ -67,6 +66,7 @@ void start_core(Thread* kept_thread, bool records) {
   core->settings = settings;
   core->tick = platform::tick_period();
   core->pid = platform::process_id();
+  core->main_thread = platform::main_thread_id();
   core->phase.store(static_cast<uint64_t>(platform::now()) * 0x9e3779b97f4a7c15);
   if (kept_thread != nullptr) core->threads.adopt(*kept_thread);
   char* helper_memory = reinterpret_cast<char*>(core) + kCoreSize;
@@ -85,6 +85,7 @@ bool prepare(Host its_host, SharedSession* shared, platform::OwnThread& thread) 
   session = shared;
   helper_thread = &thread;
   if (shared != nullptr) settings = checked(shared->settings);
+  if (!platform::has_interrupts()) settings.source = format::Source::kSuspension;
   core = static_cast<Core*>(platform::reserve_pages(memory_size()));
   return core != nullptr;
 }

@@ -121,7 +121,6 @@ void end_thread(Thread& thread) {
   if (core->stopped.load()) return;
   life.end = own_reading();
   life.last_name = platform::own_thread_name();
-  life.outlets.close();
   const bool is_urgent = is_worth_waking_helper(thread);
   core->threads.post(thread, Thread::kEnd);
   alert_helper(is_urgent);

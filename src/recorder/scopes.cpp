@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "format/codec.h"
+#include "platform/compiler.h"
 
 namespace strobo::recorder {
 namespace {
@@ -48,9 +49,9 @@ uint8_t* put_reduced(uint8_t* out, const format::RawRecord& record, Features fea
 
 }  // namespace
 
-__attribute__((no_sanitize("thread"))) ScopeEntry entry_at(const strobo_scope_stack& stack, uint32_t offset) {
+[[gnu::no_sanitize_thread]] ScopeEntry entry_at(const strobo_scope_stack& stack, uint32_t offset) {
   const uint64_t* words = &stack.entries[offset / sizeof(uint64_t)];
-  const uint64_t shape = __atomic_load_n(words, __ATOMIC_RELAXED);
+  const uint64_t shape = platform::load_relaxed(*words);
   ScopeEntry entry{.kind = static_cast<uint8_t>(shape),
                    .poster = static_cast<uint32_t>(shape >> 32),
                    .words = {words[1], words[2], words[3]}};
@@ -64,8 +65,8 @@ __attribute__((no_sanitize("thread"))) ScopeEntry entry_at(const strobo_scope_st
 }
 
 Scopes read_scopes(const strobo_scope_stack& stack, const NativeStack& native, ScopeBuffer& buffer) {
-  Scopes scopes{.state = __atomic_load_n(&stack.state, __ATOMIC_RELAXED)};
-  const uint32_t top = std::min<uint32_t>(__atomic_load_n(&stack.top, __ATOMIC_RELAXED), STROBO_SCOPE_BYTES);
+  Scopes scopes{.state = platform::load_relaxed(stack.state)};
+  const uint32_t top = std::min<uint32_t>(platform::load_relaxed(stack.top), STROBO_SCOPE_BYTES);
   uint8_t* out = buffer.data();
   size_t depth = 0;
   for (uint32_t offset = 0; offset < top;) {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "platform/helper_thread.h"
+#include "platform/own_thread.h"
 #include "recorder/thread_lifecycle.h"
 
 namespace strobo::recorder {
@@ -34,7 +34,7 @@ void Scout::search_thoroughly() {
     if (id == own_id || core_.threads.find(id) != nullptr || std::ranges::count(library, id) != 0) continue;
     if (library_starts_one && platform::cpu_time(id).value_or(0) < platform::kMillisecond) continue;
     // Under an agent the main thread announces itself. One that has ended stays in the list.
-    if (static_cast<uint32_t>(id) == core_.pid && (core_.has_agent() || inspector_.main_thread_exit_status())) continue;
+    if (id == core_.main_thread && (core_.has_agent() || inspector_.main_thread_exit_status())) continue;
     adopt(id, born_after);
   }
 }
@@ -56,7 +56,7 @@ void Scout::notice_end_of_program() {
   const std::optional<int> status = core_.own_threads.end_process_if_alone(inspector_, 1);
   if (!status) return;
   steward_.settle();
-  platform::HelperThread::end_process(*status);
+  platform::end_process(*status);
 }
 
 }  // namespace strobo::recorder

@@ -20,6 +20,7 @@ struct Settings {
   format::Mode mode = format::Mode::kWall;
   format::Source source = format::Source::kAuto;
   format::TraceClock clock = format::TraceClock::kWall;
+  bool precise = false;  // Where the timers cannot keep the interval, the helper spins.
   uint32_t max_frames = 4096;
   std::array<char, 1024> threads{};  // Words between commas, ended by a zero. Empty means all.
 

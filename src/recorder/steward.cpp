@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "platform/clock.h"
+#include "platform/compiler.h"
 #include "platform/memory.h"
 #include "recorder/thread_lifecycle.h"
 
@@ -19,21 +20,23 @@ constexpr int64_t kEarlyReviewPause = 4 * kMillisecond;
 
 }  // namespace
 
-Steward::Steward(Core& core, platform::ThreadInspector& inspector, void* walker_memory)
+Steward::Steward(Core& core, platform::ThreadInspector& inspector, void* watcher_memory)
     : core_(core),
       inspector_(inspector),
       clocks_(core),
       cpu_explained_(platform::process_cpu_time() - platform::own_cpu_time()),
-      watcher_(core, inspector, outlets_, walker_memory) {}
+      watcher_(core, inspector, outlets_, watcher_memory) {}
 
 void Steward::open(bool has_descriptors) {
   is_on_helper_ = true;
+  watcher_.open();
   clocks_.open(has_descriptors);
   for (const Roster::Entry& entry : roster_.entries()) clocks_.give(*entry.thread);
 }
 
 void Steward::close() {
   for (const Roster::Entry& entry : roster_.entries()) clocks_.take_back(*entry.thread);
+  watcher_.close();
   earlier_cpu_ = helper_cpu();
   is_on_helper_ = false;
 }
@@ -204,7 +207,7 @@ void Steward::disarm(Thread& thread) {
 void Steward::count_dropped_scopes(Thread& thread) {
   Annotations* annotations = thread.life.annotations.load();
   if (annotations == nullptr) return;
-  const uint64_t dropped = __atomic_load_n(&annotations->own_work.scopes.dropped, __ATOMIC_RELAXED);
+  const uint64_t dropped = platform::load_relaxed(annotations->own_work.scopes.dropped);
   core_.output.count(thread.life.sinks.load(), &Sink::dropped_scopes,
                      dropped - std::exchange(annotations->drops_counted, dropped));
 }
@@ -230,6 +233,8 @@ void Steward::dismiss(Thread& thread, const WaitLedger::Reading& end, bool ended
   count_dropped_scopes(thread);
   if (annotations != nullptr) platform::reset_pages(annotations, annotations_size(core_));
   cpu_explained_ += life.cpu.accounted();
+  life.outlets.close();
+  watcher_.forget(thread);
   roster_.remove(thread);
   core_.threads.release(thread);
 }

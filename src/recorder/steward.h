@@ -14,11 +14,13 @@ namespace strobo::recorder {
 
 class Steward {
  public:
-  Steward(Core& core, platform::ThreadInspector& inspector, void* walker_memory);
+  Steward(Core& core, platform::ThreadInspector& inspector, void* watcher_memory);
 
   // At the start and the end of each of the helper's runs.
   void open(bool has_descriptors);
   void close();
+
+  void sleep(uint32_t rung, int64_t deadline) const { watcher_.sleep(rung, deadline); }
 
   void serve_requests();
 

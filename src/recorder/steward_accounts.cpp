@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "platform/clock.h"
+#include "platform/compiler.h"
 #include "recorder/steward.h"
 #include "recorder/thread_lifecycle.h"
 
@@ -35,7 +36,7 @@ int64_t Steward::read_states(int64_t now) {
           .time = static_cast<uint64_t>(read_at),
           .duration_ns = static_cast<uint64_t>(std::clamp<int64_t>(now - life.started_at, 0, elapsed)),
           .end = format::StackEnd::kNotWalked,
-          .program_state = state_names.at(__atomic_load_n(&annotations->scopes().state, __ATOMIC_RELAXED))};
+          .program_state = state_names.at(platform::load_relaxed(annotations->scopes().state))};
       if (!outlets_.to(output, index).write(sample)) core_.output.count(sink_bit(index), &Sink::dropped_buffer_full);
     }
   }

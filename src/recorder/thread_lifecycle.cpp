@@ -24,7 +24,7 @@ Thread* enrol_thread(Core& core, const ThreadOrigin& origin) {
   if (thread == nullptr) return nullptr;
   ThreadLife& life = thread->life;
   life.key = core.last_thread_key.fetch_add(1, std::memory_order_relaxed) + 1;
-  life.is_main = static_cast<uint32_t>(origin.id) == core.pid;
+  life.is_main = origin.id == core.main_thread;
   life.discovered.store(life.described_as_discovered = origin.discovered);
   life.stack = origin.stack;
   life.started_at = platform::now();

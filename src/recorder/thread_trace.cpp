@@ -1,6 +1,7 @@
 // SIGNAL-SAFE.
 #include "recorder/thread_trace.h"
 
+#include <cstring>
 #include <utility>
 
 #include "recorder/script_functions.h"
@@ -71,7 +72,7 @@ class ThreadTrace::Batch {
     return format::put_varint(out, format::zigzag(frame - std::exchange(last, frame)));
   }
 
-  __attribute__((noinline)) void record_function(uint64_t frame) {
+  [[gnu::noinline]] void record_function(uint64_t frame) {
     script_functions.record({&frame, 1}, output_, sink_, writer_);
   }
 

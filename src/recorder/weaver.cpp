@@ -1,6 +1,7 @@
 // SIGNAL-SAFE.
 #include "recorder/weaver.h"
 
+#include <cstring>
 #include <utility>
 
 #include "format/runtimes.h"
@@ -18,7 +19,7 @@ constexpr size_t kBytesPerFrame =
 size_t copy_shadow(const strobo_shadow_stack* shadow, const strobo_view& view, std::span<strobo_script_frame> out) {
   const auto copy = [&](const void* from, void* to, size_t size) {
     if (view.on_own_thread == 0) return view.read(reinterpret_cast<uint64_t>(from), to, size) != 0;
-    __builtin_memcpy(to, from, size);
+    std::memcpy(to, from, size);
     return true;
   };
   strobo_shadow_stack stack{};
@@ -42,12 +43,12 @@ class Weaver::Pass {
         ends_(reinterpret_cast<uint32_t*>(frames_ + max_frames)),
         old_size_(weaver.size_) {}
 
-  void ask_scripts(const unwind::Walker& walker, const strobo_fiber& fiber, bool on_own_thread) {
+  const Scripts& ask_scripts(const unwind::Walker& walker, const strobo_fiber& fiber, bool on_own_thread) {
     strobo_view view = view_of_thread(on_own_thread);
     view.native = native_;
     view.native_count = addresses_.size();
-    for (size_t i = 0; i < addresses_.size(); ++i)
-      native_[addresses_.size() - 1 - i] = {addresses_[i], walker.sp_at(i)};
+    list_native(walker);
+
     strobo_script_frame* next = scripts_;
     for (const strobo_fiber::Attachment& attachment : fiber.attachments) {
       const strobo_script_source* source = attachment.source();
@@ -55,9 +56,20 @@ class Weaver::Pass {
       const size_t count = source->shadow != nullptr
                                ? copy_shadow(source->shadow, view, {next, room_})
                                : std::min(source->walk(source->context, &view, next, room_), room_);
-      pending_[sources_++] = {{next, count}, count == room_};
+      pending_.sources[pending_.count++] = {{next, count}, count == room_};
       next += count;
       room_ -= count;
+    }
+    return pending_;
+  }
+
+  // They were asked for beside fewer native frames, so they may not all fit.
+  void adopt_scripts(const unwind::Walker& walker, const Scripts& scripts) {
+    list_native(walker);
+    pending_ = scripts;
+    for (Pending& pending : std::span(pending_.sources).first(pending_.count)) {
+      if (pending.frames.size() > room_) pending = {pending.frames.first(room_), true};
+      room_ -= pending.frames.size();
     }
   }
 
@@ -65,16 +77,20 @@ class Weaver::Pass {
     for (size_t index = 0; index < addresses_.size(); ++index) {
       add_native(addresses_[index]);
       ends_[index] = size_;
-      for (Pending& pending : std::span(pending_).first(sources_)) add_scripts(pending, index);
+      for (Pending& pending : std::span(pending_.sources).first(pending_.count)) add_scripts(pending, index);
     }
     return {{frames_, size_}, unchanged_, ends_};
   }
 
  private:
-  struct Pending {
-    std::span<const strobo_script_frame> frames;  // Innermost first.
-    bool lacks_outer;                             // The outermost that it has gives its place to the mark for that.
-  };
+  using Pending = Scripts::Source;
+  static_assert(std::tuple_size_v<decltype(Scripts::sources)> ==
+                std::tuple_size_v<decltype(strobo_fiber::attachments)>);
+
+  void list_native(const unwind::Walker& walker) {
+    for (size_t i = 0; i < addresses_.size(); ++i)
+      native_[addresses_.size() - 1 - i] = {addresses_[i], walker.sp_at(i)};
+  }
 
   void add(uint64_t frame) {
     if (unchanged_ == size_ && size_ < old_size_ && frames_[size_] == frame) ++unchanged_;
@@ -113,25 +129,47 @@ class Weaver::Pass {
   strobo_script_frame* scripts_;
   uint64_t* frames_;
   uint32_t* ends_;
-  std::array<Pending, std::tuple_size_v<decltype(strobo_fiber::attachments)>> pending_{};
-  size_t sources_ = 0;
+  Scripts pending_;
   size_t old_size_;
   uint32_t size_ = 0;
   size_t unchanged_ = 0;
 };
 
+bool Weaver::reserve(size_t max_frames) {
+  if (memory_ == nullptr)
+    memory_ = platform::reserve_pages(platform::round_up(max_frames * kBytesPerFrame, platform::kPageSize));
+  return memory_ != nullptr;
+}
+
+WovenStack Weaver::as_it_is(const unwind::Walk& walk) {
+  return {walk.frames, std::exchange(size_, 0) == 0 ? walk.unchanged : 0};
+}
+
 WovenStack Weaver::weave(const unwind::Walk& walk, const unwind::Walker& walker, const strobo_fiber* fiber,
                          bool on_own_thread, size_t max_frames) {
   const bool has_scripts = fiber != nullptr && fiber->has_scripts();
   const bool is_needed = (has_scripts || !code_map.is_empty()) && !walk.frames.empty();
-  if (is_needed && memory_ == nullptr) {
-    memory_ = platform::reserve_pages(platform::round_up(max_frames * kBytesPerFrame, platform::kPageSize));
-  }
-  if (!is_needed || memory_ == nullptr) return {walk.frames, std::exchange(size_, 0) == 0 ? walk.unchanged : 0};
+  if (!is_needed || !reserve(max_frames)) return as_it_is(walk);
 
   const Readers::Reading reading(runtime_readers);
   Pass pass(*this, walk.frames, max_frames);
   if (has_scripts) pass.ask_scripts(walker, *fiber, on_own_thread);
+  const WovenStack stack = pass.run();
+  size_ = stack.frames.size();
+  return stack;
+}
+
+Weaver::Scripts Weaver::ask_ahead(const unwind::Walk& walk, const unwind::Walker& walker, const strobo_fiber& fiber,
+                                  size_t max_frames) {
+  return memory_ != nullptr ? Pass(*this, walk.frames, max_frames).ask_scripts(walker, fiber, false) : Scripts{};
+}
+
+WovenStack Weaver::weave_with(const Scripts& scripts, const unwind::Walk& walk, const unwind::Walker& walker,
+                              size_t max_frames) {
+  if ((scripts.count == 0 && code_map.is_empty()) || walk.frames.empty() || !reserve(max_frames)) return as_it_is(walk);
+  const Readers::Reading reading(runtime_readers);
+  Pass pass(*this, walk.frames, max_frames);
+  pass.adopt_scripts(walker, scripts);
   const WovenStack stack = pass.run();
   size_ = stack.frames.size();
   return stack;

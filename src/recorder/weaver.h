@@ -3,6 +3,7 @@
 // Generated code is named here, while the thread is in it, so nothing that later happens to its address matters.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -24,7 +25,24 @@ class Weaver {
   WovenStack weave(const unwind::Walk& walk, const unwind::Walker& walker, const strobo_fiber* fiber,
                    bool on_own_thread, size_t max_frames);
 
+  // The same in three steps, for a thread that is suspended during the second. `walk` may then be short or empty.
+  struct Scripts {
+    struct Source {
+      std::span<const strobo_script_frame> frames;  // Innermost first.
+      bool lacks_outer;                             // The outermost that it has gives its place to the mark for that.
+    };
+    std::array<Source, 8> sources{};
+    size_t count = 0;
+  };
+  bool reserve(size_t max_frames);
+  Scripts ask_ahead(const unwind::Walk& walk, const unwind::Walker& walker, const strobo_fiber& fiber,
+                    size_t max_frames);
+  WovenStack weave_with(const Scripts& scripts, const unwind::Walk& walk, const unwind::Walker& walker,
+                        size_t max_frames);
+
  private:
+  WovenStack as_it_is(const unwind::Walk& walk);
+
   class Pass;
 
   void* memory_ = nullptr;

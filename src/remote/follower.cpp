@@ -190,7 +190,7 @@ void Follower::attend_all(const Take& take) {
   if (!new_notices_.empty()) take(format::kNoProcess, std::exchange(new_notices_, {}));
 }
 
-void Follower::follow(int64_t deadline, const Take& take, const std::vector<int>& wake_handles) {
+void Follower::follow(int64_t deadline, const Take& take, const std::vector<platform::Handle>& wake_handles) {
   do {
     const bool is_due = platform::now() >= next_round_;
     if (watch_.take_change() || is_due) look_for_members();
@@ -205,7 +205,7 @@ void Follower::follow(int64_t deadline, const Take& take, const std::vector<int>
 }
 
 // False if it was one of `handles` that woke it.
-bool Follower::wait(int64_t deadline, std::vector<int> handles) {
+bool Follower::wait(int64_t deadline, std::vector<platform::Handle> handles) {
   const size_t others = handles.size();
   handles.push_back(watch_.handle());
   for (const Member& member : members_) handles.push_back(member.connection.client().handle());

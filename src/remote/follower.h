@@ -26,7 +26,7 @@ class Follower {
   const format::Session& session() const { return session_; }
 
   // Takes what comes until `deadline`, or until one of `wake_handles` has input.
-  void follow(int64_t deadline, const Take& take, const std::vector<int>& wake_handles = {});
+  void follow(int64_t deadline, const Take& take, const std::vector<platform::Handle>& wake_handles = {});
 
   // Ends the streams, and takes the rest. Returns when the recording ends.
   uint64_t finish(const Take& take);
@@ -62,7 +62,7 @@ class Follower {
   void read_blocks(Member& member, const std::string& payload, const Take& take);
   void ask(Member& member, const Request& request);
   void notice(const std::string& text);
-  bool wait(int64_t deadline, std::vector<int> handles);
+  bool wait(int64_t deadline, std::vector<platform::Handle> handles);
 
   Folders folders_;
   Settings settings_;

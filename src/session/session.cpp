@@ -321,7 +321,8 @@ platform::CommandEnd record(const Options& options, Listener& listener) {
   const bool outlives_recording = !launch->end();
   bool has_names = outlives_recording && listener.on_saved(saved);
   while (!launch->end()) {
-    if (launch->wait(platform::now() + kSecond, -1) == Launch::Event::kAskedToSuspend) Launch::suspend();
+    if (launch->wait(platform::now() + kSecond, platform::kNoHandle) == Launch::Event::kAskedToSuspend)
+      Launch::suspend();
   }
   platform::CommandEnd end = *launch->end();
   launch.reset();  // Naming can be slow, and Ctrl-C may now cut it short.

@@ -46,6 +46,10 @@ def without_constructors(path: Path, folder: Path) -> Path:
     return copy
 
 
+def for_linux(files: set[Path]) -> set[Path]:
+    return {path for path in files if path.parent.name not in ("windows", "macos", "suspension")}
+
+
 class Reach:
     """The code that some functions can reach, by direct calls and through tables of virtual functions."""
 
@@ -64,11 +68,12 @@ class Reach:
             kept = (folder / "map").read_text().partition("Linker script and memory map")[2]
         objects = re.findall(r"^ \.text\S*\s+0x\w+\s+0x0*[1-9a-f]\w* (.+)$", kept, re.MULTILINE)
         places = (re.search(r".*src/(\w+)/.*?(\w+\.cpp)\.o\)?$", each) for each in objects)
-        self.files = {path for place in places if place for path in (SOURCES / place[1]).rglob(place[2])}
+        self.files = for_linux({path for place in places if place for path in (SOURCES / place[1]).rglob(place[2])})
 
 
 def includes_of(files: set[Path]) -> set[Path]:
-    found = files | {SOURCES / name for path in files for name in re.findall(r'#include "(.+)"', path.read_text())}
+    named = {SOURCES / name for path in files for name in re.findall(r'#include "(.+)"', path.read_text())}
+    found = files | for_linux(named)
     return found if found == files else includes_of(found)
 
 
@@ -86,7 +91,7 @@ class SignalSafety(unittest.TestCase):
         reach = Reach(list(HELPER_THREAD))
         self.assertEqual(reach.outside_calls - ALLOWED, set())
         self.assertFalse(reach.has_thread_locals)
-        self.assertIn(SOURCES / "recorder/watcher.cpp", reach.files)
+        self.assertIn(SOURCES / "recorder/signals/watcher.cpp", reach.files)
 
     def test_a_request_to_save_calls_nothing_unsafe(self) -> None:
         reach = Reach([SAVE_REQUEST])

@@ -46,11 +46,11 @@ EndRequest::~EndRequest() {
 }
 
 bool EndRequest::has_come() {
-  for (signalfd_siginfo signal{}; read(handle(), &signal, sizeof signal) > 0;) state_->has_come = true;
+  for (signalfd_siginfo signal{}; read(state_->signals.get(), &signal, sizeof signal) > 0;) state_->has_come = true;
   return state_->has_come;
 }
 
-int EndRequest::handle() const { return state_->signals.get(); }
+Handle EndRequest::handle() const { return state_->signals.get(); }
 
 struct FullScreen::State {
   std::optional<termios> modes;
@@ -94,6 +94,6 @@ std::optional<char> FullScreen::take_key() {
   return state_->modes && read(STDIN_FILENO, &key, 1) == 1 ? std::optional(key) : std::nullopt;
 }
 
-int FullScreen::handle() const { return state_->modes ? STDIN_FILENO : -1; }
+Handle FullScreen::handle() const { return state_->modes ? STDIN_FILENO : -1; }
 
 }  // namespace strobo::platform

@@ -127,7 +127,7 @@ std::optional<ControlClient> ControlClient::connect(const ControlSocket& socket)
 }
 
 uint32_t ControlClient::pid() const { return state_->peer.pid; }
-int ControlClient::handle() const { return state_->socket.get(); }
+Handle ControlClient::handle() const { return state_->socket.get(); }
 
 std::string ControlClient::user() const {
   std::array<char, 4096> room{};
@@ -138,7 +138,8 @@ std::string ControlClient::user() const {
 }
 
 void ControlClient::send(std::string_view bytes) {
-  if (::send(handle(), bytes.data(), bytes.size(), MSG_NOSIGNAL) != std::ssize(bytes)) shutdown(handle(), SHUT_WR);
+  if (::send(state_->socket.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL) != std::ssize(bytes))
+    shutdown(state_->socket.get(), SHUT_WR);
 }
 
 bool ControlClient::receive(std::string& bytes, std::vector<std::shared_ptr<HeldFile>>& files) {
@@ -146,7 +147,7 @@ bool ControlClient::receive(std::string& bytes, std::vector<std::shared_ptr<Held
   for (int pieces = 0; pieces < 64; ++pieces) {
     DescriptorMessage message;
     *message.header()->msg_iov = {piece.data(), piece.size()};
-    const ssize_t size = recvmsg(handle(), message.header(), MSG_CMSG_CLOEXEC);
+    const ssize_t size = recvmsg(state_->socket.get(), message.header(), MSG_CMSG_CLOEXEC);
     if (size <= 0) return size < 0 && (errno == EAGAIN || errno == EINTR);
     bytes.append(piece.data(), size);
     if (message.descriptor() >= 0) files.push_back(std::make_shared<ReceivedFile>(message.descriptor()));
@@ -155,21 +156,22 @@ bool ControlClient::receive(std::string& bytes, std::vector<std::shared_ptr<Held
 }
 
 FolderWatch::FolderWatch(const std::vector<std::string>& folders) : handle_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {
-  for (const std::string& folder : folders) inotify_add_watch(handle_, folder.c_str(), IN_MOVED_TO);
+  for (const std::string& folder : folders) inotify_add_watch(static_cast<int>(handle_), folder.c_str(), IN_MOVED_TO);
 }
 
-FolderWatch::~FolderWatch() { close(handle_); }
+FolderWatch::~FolderWatch() { close(static_cast<int>(handle_)); }
 
 bool FolderWatch::take_change() {
   bool has_changed = false;
-  for (std::array<char, 4096> events{}; read(handle_, events.data(), events.size()) > 0;) has_changed = true;
+  for (std::array<char, 4096> events{}; read(static_cast<int>(handle_), events.data(), events.size()) > 0;)
+    has_changed = true;
   return has_changed;
 }
 
-size_t wait_for_input(const std::vector<int>& handles, int64_t deadline) {
+size_t wait_for_input(const std::vector<Handle>& handles, int64_t deadline) {
   std::vector<pollfd> waits;
   waits.reserve(handles.size());
-  for (const int handle : handles) waits.push_back({handle, POLLIN});
+  for (const Handle handle : handles) waits.push_back({static_cast<int>(handle), POLLIN});
   const timespec left = to_timespec(std::max<int64_t>(deadline - now(), 0));
   ppoll(waits.data(), waits.size(), &left, nullptr);
   return std::ranges::find_if(waits, [](const pollfd& wait) { return wait.revents != 0; }) - waits.begin();

@@ -127,6 +127,8 @@ std::optional<size_t> send_some(Descriptor socket, std::span<const uint8_t> byte
   return moved(sys(SYS_sendmsg, socket, message.header(), MSG_NOSIGNAL));
 }
 
+void close_socket(Descriptor socket) { release(socket); }
+
 // The kernel refuses more entries than the process may have descriptors, so unused ones are left out.
 void wait_for_sockets(std::span<SocketWait> waits, int64_t deadline) {
   std::array<pollfd, kMaxSocketWaits> entries{};

@@ -86,7 +86,7 @@ void HelperThread::join() {
   id_ = 0;
 }
 
-void HelperThread::end_process(int status) {
+void end_process(int status) {
   sys(SYS_exit_group, status);
   __builtin_trap();
 }

@@ -95,6 +95,10 @@ void stay_loaded() {
   dlopen(module.l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
+void outside_loader(void (*function)()) { function(); }
+bool at_exit(void (*function)()) { return std::atexit(function) == 0; }
+uint32_t process_life() { return process_id(); }
+
 StackBounds main_stack() {
   // The kernel keeps other mappings at least this far below the main stack, whatever the limit.
   constexpr rlim_t kLeastRoom = rlim_t{128} << 20;

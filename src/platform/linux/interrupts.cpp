@@ -124,6 +124,8 @@ void expect_sampling_handler(int signal) {
 
 // A library that was loaded with RTLD_DEEPBIND reaches the C library directly, and may reset every handler. The signal
 // is ignored for a moment when a program that ignores it starts another.
+bool has_interrupts() { return true; }
+
 bool keep_interrupts_ours() {
   const uint64_t handler = sampling_action().handler;
   if (handler == reinterpret_cast<uint64_t>(SIG_DFL)) {

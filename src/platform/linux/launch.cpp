@@ -212,8 +212,8 @@ void Launch::State::reap() {
                    to_ns(usage.ru_utime) + to_ns(usage.ru_stime)};
 }
 
-Launch::Event Launch::wait(int64_t deadline, int wake_handle) {
-  std::array<pollfd, 2> watched{{{state_->signals.get(), POLLIN}, {wake_handle, POLLIN}}};
+Launch::Event Launch::wait(int64_t deadline, Handle wake_handle) {
+  std::array<pollfd, 2> watched{{{state_->signals.get(), POLLIN}, {static_cast<int>(wake_handle), POLLIN}}};
   const timespec timeout = to_timespec(std::max<int64_t>(deadline - now(), 0));
   ppoll(watched.data(), watched.size(), &timeout, nullptr);
   signalfd_siginfo signal{};

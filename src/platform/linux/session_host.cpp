@@ -99,7 +99,7 @@ SessionHost::~SessionHost() = default;
 
 void* SessionHost::memory() const { return state_->memory; }
 const std::string& SessionHost::address() const { return state_->address; }
-int SessionHost::wake_handle() const { return state_->events.get(); }
+Handle SessionHost::wake_handle() const { return state_->events.get(); }
 
 // Anyone can connect, so silent callers are let go and one turn takes only so many.
 void SessionHost::serve() {

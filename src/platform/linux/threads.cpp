@@ -36,6 +36,7 @@ strobo_call_on_stack:
 namespace strobo::platform {
 
 ThreadId own_thread_id() { return static_cast<ThreadId>(sys(SYS_gettid)); }
+ThreadId main_thread_id() { return static_cast<ThreadId>(process_id()); }
 uint32_t process_id() { return sys(SYS_getpid); }
 uint32_t parent_process_id() { return sys(SYS_getppid); }
 

@@ -1,11 +1,12 @@
 // SIGNAL-SAFE.
-#include "recorder/watcher.h"
+#include "recorder/signals/watcher.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "platform/clock.h"
-#include "recorder/outside_walk.h"
+#include "recorder/last_wait.h"
+#include "recorder/signals/outside_walk.h"
 
 namespace strobo::recorder {
 namespace {
@@ -42,18 +43,9 @@ class Watcher::Observer {
   }
 
   void keep_wait() {
-    auto& wait = thread_.life.last_wait;
-    wait.cause = seen_.cause;
-    wait.end = seen_.has_position ? stack_end_of(walk_.end) : format::StackEnd::kDenied;
-    wait.depth = std::min(stack_.frames.size(), thread_.wait_frames.size());
-    std::copy_n(stack_.frames.begin(), wait.depth, thread_.wait_frames.begin());
-    wait.seen_at = wait.still_at = platform::now();
-    wait.cpu = cpu_;
-    wait.scopes = scopes_;
-    if (!scopes_.records.empty()) {
-      uint8_t* kept = thread_.life.annotations.load()->for_last_wait.data();
-      wait.scopes.records = {kept, std::ranges::copy(scopes_.records, kept).out};
-    }
+    keep_last_wait(thread_, stack_.frames, seen_.has_position ? stack_end_of(walk_.end) : format::StackEnd::kDenied,
+                   scopes_, seen_.cause);
+    thread_.life.last_wait.cpu = cpu_;
     if (seen_.refused) note_denial();
   }
 
@@ -66,26 +58,8 @@ class Watcher::Observer {
   }
 
   void write(format::ThreadState state, WaitStack stack, int64_t end_time, int64_t duration) {
-    format::Sample sample{
-        .thread = thread_.life.key,
-        .time = static_cast<uint64_t>(end_time),
-        .duration_ns = static_cast<uint64_t>(duration),
-        .state = state,
-        .end = stack == WaitStack::kBorrowed ? format::StackEnd::kBorrowed : format::StackEnd::kUnsampled};
-    if (const auto& wait = thread_.life.last_wait; stack == WaitStack::kLastWait) {
-      // Not before any module that its walk has recorded.
-      sample.time = std::max(end_time, wait.seen_at);
-      sample.end = wait.end;
-      sample.frames = thread_.wait_frames.first(wait.depth);
-      if (state == format::ThreadState::kBlocked) sample.wait = wait.cause.data();
-      const Annotations* annotations = thread_.life.annotations.load();
-      if (annotations != nullptr) annotations->describe(sample, wait.scopes, std::min(end_time, wait.still_at));
-    }
-    Output& output = watcher_.core_.output;
-    for (const size_t index : Sinks(output.watching(thread_.life.sinks.load()))) {
-      if (watcher_.outlets_.write_sample(output, index, sample, &watcher_.reduced_scopes_)) continue;
-      output.count(sink_bit(index), &Sink::dropped_buffer_full);
-    }
+    write_off_core(watcher_.core_.output, watcher_.outlets_, watcher_.reduced_scopes_, thread_,
+                   {state, stack, end_time, duration});
   }
 
  private:
@@ -117,11 +91,11 @@ class Watcher::Observer {
   Scopes scopes_;
 };
 
-Watcher::Watcher(Core& core, platform::ThreadInspector& inspector, Outlets& outlets, void* walker_memory)
+Watcher::Watcher(Core& core, platform::ThreadInspector& inspector, Outlets& outlets, void* memory)
     : core_(core),
       inspector_(inspector),
       outlets_(outlets),
-      walker_(core.rules, core.settings.max_frames, walker_memory),
+      walker_(core.rules, core.settings.max_frames, memory),
       jitter_(core.phase.load()) {}
 
 void Watcher::begin(Thread& thread, const WaitLedger::Reading& start) {

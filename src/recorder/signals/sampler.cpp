@@ -2,9 +2,11 @@
 #include "recorder/sampler.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "platform/clock.h"
 #include "platform/memory.h"
+#include "recorder/feeds.h"
 #include "recorder/process_space.h"
 #include "recorder/thread_lifecycle.h"
 
@@ -69,57 +71,6 @@ int64_t cost_of(const unwind::Walk& walk, const WovenStack& stack, size_t stack_
   return std::min(elapsed, kFixed + static_cast<int64_t>(work));
 }
 
-using Weights = std::array<int64_t, kSinks>;
-
-// Returns the sinks that are due a sample.
-SinkMask share_out(const Output& output, ThreadLife& life, SinkMask sinks, int64_t weight, Weights& weights) {
-  for (const size_t index : Sinks(sinks)) {
-    Feed& feed = life.feeds[index];
-    const int64_t period = output[index].period.load(kRelaxed);
-    weights[index] = weight;
-    if (const int64_t overpaid = -feed.balance.load(kRelaxed); overpaid > period) {
-      const int64_t repaid = std::min(overpaid - period, weight / 2);
-      feed.balance.fetch_add(repaid, kRelaxed);
-      weights[index] -= repaid;
-    }
-    if (period <= life.period.load(kRelaxed)) continue;
-    const int64_t credit = feed.credit.load(kRelaxed) + weights[index];
-    feed.credit.store(credit % period, kRelaxed);
-    weights[index] = credit - credit % period;
-    if (weights[index] == 0) sinks &= ~sink_bit(index);
-  }
-  return sinks;
-}
-
-// Brings each feed's count of shared frames up to this walk.
-void follow_walk(ThreadLife& life, SinkMask sinks, const WovenStack& walk) {
-  for (const size_t index : Sinks(sinks)) {
-    Feed& feed = life.feeds[index];
-    feed.shared = feed.walk == life.walks ? std::min<size_t>(feed.shared, walk.unchanged) : 0;
-    feed.walk = life.walks + 1;
-  }
-  ++life.walks;
-}
-
-void deliver(Core& core, Thread& thread, size_t index, format::Sample& sample, bool spoiled) {
-  ThreadLife& life = thread.life;
-  Feed& feed = life.feeds[index];
-  Annotations* annotations = life.annotations.load(kRelaxed);
-  sample.shared = sample.end == format::StackEnd::kNotWalked ? 0 : feed.shared;
-  const bool written = !spoiled && life.outlets.write_sample(core.output, index, sample,
-                                                             annotations ? &annotations->reduced_for_handler : nullptr);
-  feed.shared = written && sample.end != format::StackEnd::kNotWalked ? sample.frames.size() : 0;
-  if (!written) {
-    core.output.count(sink_bit(index), spoiled ? &Sink::dropped_busy : &Sink::dropped_buffer_full);
-    feed.dropped_ns.fetch_add(static_cast<int64_t>(sample.duration_ns), kRelaxed);
-  } else if (feed.dropped_ns.load(kRelaxed) != 0) {
-    const int64_t dropped = feed.dropped_ns.exchange(0, kRelaxed);
-    if (!write_stackless_cpu(core, life.outlets, sink_bit(index), thread, static_cast<int64_t>(sample.time), dropped)) {
-      feed.dropped_ns.fetch_add(dropped, kRelaxed);
-    }
-  }
-}
-
 // A stack whose bounds are not known may be of any depth.
 CostLimit::Depth depth_of(const unwind::WalkRequest& request) {
   constexpr uint64_t kMostShallowBytes = 64 << 10;
@@ -175,7 +126,7 @@ void record_stack(Core& core, Thread& thread, const platform::Interrupt& interru
   if (const int64_t period = life.period.load(kRelaxed); cost > period) life.cpu.account(cost - period);
 }
 
-__attribute__((noinline)) void sample_thread(Core& core, Thread& thread, const platform::Interrupt& interrupt) {
+[[gnu::noinline]] void sample_thread(Core& core, Thread& thread, const platform::Interrupt& interrupt) {
   ThreadLife& life = thread.life;
   const int64_t began = platform::now();
   const CpuLedger::Weight weight = weigh(core, thread, interrupt, began);

@@ -1,20 +1,16 @@
-#include "recorder/probe.h"
+#include "recorder/signals/probe.h"
 
 #include <algorithm>
 
 #include "platform/clock.h"
-#include "platform/memory.h"
-#include "recorder/outside_walk.h"
+#include "recorder/signals/outside_walk.h"
 
 namespace strobo::recorder {
 namespace {
 
 using platform::kMicrosecond;
-constexpr size_t kHandlerStackSize = size_t{64} * 1024;
 constexpr size_t kFirstSpareClock = platform::UserClocks::kMaxClocks - platform::UserClocks::kSpareClocks;
 constexpr int64_t kShortestClockPeriod = 10 * kMicrosecond;
-
-Probe::Stack stack_of(const unwind::Walk& walk) { return {walk.frames, walk.end == unwind::WalkEnd::kRoot}; }
 
 }  // namespace
 
@@ -22,15 +18,7 @@ Probe::Probe(Core& core, size_t index, platform::ThreadId thread)
     : core_(core), slot_(core.probes[index]), index_(index), thread_(thread) {}
 
 bool Probe::prepare() {
-  if (slot_.stack.low == 0) {
-    const size_t size = kHandlerStackSize + unwind::Walker::memory_needed(core_.settings.max_frames);
-    const auto memory =
-        reinterpret_cast<uint64_t>(platform::reserve_pages(platform::round_up(size, platform::kPageSize)));
-    if (memory == 0) return false;
-    slot_.stack = {memory, memory + kHandlerStackSize};
-  }
-  slot_.walker.emplace(core_.rules, core_.settings.max_frames, reinterpret_cast<void*>(slot_.stack.high));
-  return timer_.create(thread_, kFirstProbeCookie + index_);
+  return slot_.prepare(core_.rules, core_.settings.max_frames) && timer_.create(thread_, kFirstProbeCookie + index_);
 }
 
 void Probe::open(bool has_descriptors) {
@@ -57,7 +45,7 @@ std::optional<Probe::Stack> Probe::take_if_blocked() {
   if (!cpu || seen.state != platform::Observation::State::kBlocked) return std::nullopt;
   if (!seen.has_position) return Stack{};
   const std::optional<unwind::Walk> walk = walk_from_outside(core_, *slot_.walker, thread_, *cpu, seen);
-  return walk ? std::optional(stack_of(*walk)) : std::nullopt;
+  return walk ? std::optional(Stack::of(*walk)) : std::nullopt;
 }
 
 // False if the thread blocks the signal. Under an agent it only seems to.
@@ -108,7 +96,7 @@ std::optional<Probe::Stack> Probe::take(const std::atomic<bool>& stop) {
       seen = inspector_.observe(thread_).state;
       if (seen == State::kBlocked || platform::now() > patience_ends) break;
     }
-    if (withdraw()) return stack_of(slot_.walk);
+    if (withdraw()) return Stack::of(slot_.walk);
     // With no view of the thread, one that does not answer is taken to be waiting.
     if (seen == State::kUnknown && thread_lives()) return Stack{};
   }
