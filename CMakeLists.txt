@@ -13,6 +13,7 @@ endif()
 
 include(cmake/System.cmake)
 include(cmake/Targets.cmake)
+include(cmake/Dependencies.cmake)
 
 foreach(folder format unwind platform recorder library agent profile symbols import export reading session remote serve cli)
   add_subdirectory(src/${folder})

@@ -10,6 +10,12 @@ else()
   message(FATAL_ERROR "Strobo is for Linux, Windows and macOS, not for ${CMAKE_SYSTEM_NAME}.")
 endif()
 
+if(WIN32)
+  set(STROBO_FAMILY windows)
+else()
+  set(STROBO_FAMILY posix)
+endif()
+
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   set(STROBO_PROCESSOR x86_64)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$" AND NOT WIN32)

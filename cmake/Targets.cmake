@@ -29,12 +29,43 @@ function(strobo_own_code target)
   strobo_sanitize(${target})
 endfunction()
 
-# strobo_library(FOLDER SOURCES ... [LINKS ...]) makes strobo_FOLDER, for code that runs outside the profiled process.
-function(strobo_library folder)
+function(strobo_static_library folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
   add_library(strobo_${folder} STATIC ${arg_SOURCES})
   target_link_libraries(strobo_${folder} PUBLIC ${arg_LINKS})
   strobo_own_code(strobo_${folder})
+endfunction()
+
+# A cross build is made to be tested, and would spend most of its time on the code outside the profiled process.
+option(STROBO_QUICK_BUILD "Leave the code outside the profiled process unoptimised" ${CMAKE_CROSSCOMPILING})
+function(strobo_outside_process target)
+  if(STROBO_QUICK_BUILD)
+    target_compile_options(${target} PRIVATE -O0 -g0)
+  endif()
+endfunction()
+
+# Most of the time for a file goes on the templates that all of its folder use, so several are compiled as one. Their
+# private names must then differ. The lint preset takes each file alone, which finds missing includes.
+option(STROBO_UNITY "Compile several files as one" ON)
+function(strobo_compile_together target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${STROBO_UNITY}
+                                             UNITY_BUILD_BATCH_SIZE ${strobo_batch_size})
+  # GCC takes the included sources for headers.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
+if(STROBO_QUICK_BUILD)
+  set(strobo_batch_size 0)
+else()
+  set(strobo_batch_size 16)
+endif()
+
+# strobo_library(FOLDER SOURCES ... [LINKS ...]) makes strobo_FOLDER, for code that runs outside the profiled process.
+function(strobo_library folder)
+  strobo_static_library(${ARGV})
+  strobo_outside_process(strobo_${folder})
+  if(NOT folder MATCHES "^(platform|symbols)")
+    strobo_compile_together(strobo_${folder})
+  endif()
 endfunction()
 
 # Code that runs in the profiled process needs no C++ runtime and exports nothing by accident.
@@ -50,7 +81,7 @@ endfunction()
 # a sanitizer's runtime cannot be loaded into a program that was built without it.
 function(strobo_in_process_library folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
-  strobo_library(${ARGV})
+  strobo_static_library(${ARGV})
   strobo_in_process(strobo_${folder})
   if(NOT STROBO_SANITIZE AND NOT STROBO_FUZZ)
     add_library(strobo_${folder}_plain ALIAS strobo_${folder})

@@ -307,6 +307,6 @@ int main(int argc, char** argv) try {
   std::fputs("strobo: out of memory\n", stderr);
   return 1;
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "strobo: %s\n", strobo::cli::printable_lines(error.what()).c_str());
+  strobo::cli::write_to(stderr, "strobo: " + strobo::cli::printable_lines(error.what()) + '\n');
   return 1;
 }

@@ -41,7 +41,7 @@ void Progress::note(const std::string& sentence) {
 }
 
 void Progress::erase() {
-  if (std::exchange(is_drawn_, false)) std::fputs("\r\x1b[K", stream_);
+  if (std::exchange(is_drawn_, false)) write_to(stream_, "\r\x1b[K");
 }
 
 void Progress::run(std::chrono::milliseconds patience) {
@@ -55,7 +55,7 @@ void Progress::run(std::chrono::milliseconds patience) {
       const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(steady_clock::now() - start).count();
       const std::string line =
           shortened(fmt::format("strobo: {}... {} s", activity_, seconds), Style::of(stream_).width - 1);
-      std::fprintf(stream_, "\r%s\x1b[K", line.c_str());
+      write_to(stream_, "\r" + line + "\x1b[K");
       is_drawn_ = true;
       pause = kRedrawTime;
     } else if (logged != activity_) {

@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "cli/terminal.h"
 #include "cli/text.h"
 #include "platform/launch.h"
 
@@ -16,7 +17,7 @@ constexpr std::string_view kScrollEverything = "\033[r";
 constexpr int kFewestRows = 4, kFewestColumns = 20;
 
 // In one write, so that the command's output cannot come in between.
-void send(const std::string& codes) { std::fwrite(codes.data(), 1, codes.size(), stderr); }
+void send(const std::string& codes) { write_to(stderr, codes); }
 
 }  // namespace
 

@@ -25,7 +25,7 @@ void run_run(const RunOptions& options) {
                                        {"STROBO_FEATURES", session::feature_list(options.sampling.feature_bits())}});
   }
   const std::optional<std::string> folder = options.folder ? options.folder : remote::folder_in_environment();
-  if (folder) variables.push_back({"STROBO_CONTROL_DIR", std::filesystem::absolute(*folder)});
+  if (folder) variables.push_back({"STROBO_CONTROL_DIR", std::filesystem::absolute(*folder).string()});
   try {
     platform::prepare_control_folder(folder.value_or(platform::default_control_folder()));
   } catch (const std::system_error& error) {

@@ -57,7 +57,7 @@ void print_summary(const profile::Recording& recording, const std::string& path)
                   format_duration(recording.has_cpu_time() ? statistics.cpu_ns : statistics.wall_ns),
                   recording.has_cpu_time() ? "CPU" : "wall", format_count(statistics.threads, "thread", "threads"),
                   statistics.processes > 1 ? fmt::format(" of {} processes", format_count(statistics.processes)) : ""));
-  std::fputs(hottest_functions(profile).c_str(), stderr);
+  write_to(stderr, hottest_functions(profile));
   for (const std::string& caveat : caveats_of(recording, statistics)) say(caveat);
   if (!recording.is_trace() && statistics.samples == 0 && statistics.threads != 0 && profile.metric() == Metric::kCpu) {
     say(recording.session.by_library || recording.session.joins_late

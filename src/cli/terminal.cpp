@@ -1,10 +1,8 @@
 #include "cli/terminal.h"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include <cstdlib>
 
+#include "cli/terminal_size.h"
 #include "cli/text.h"
 #include "profile/output_file.h"
 
@@ -23,11 +21,10 @@ std::string with_attribute(std::string_view attribute, std::string_view text) {
 }  // namespace
 
 Style Style::of(std::FILE* stream) {
-  if (!is_terminal(stream)) return {};
+  const std::optional<size_t> columns = terminal_columns(stream);
+  if (!columns) return {};
   constexpr size_t kUsualWidth = 80;
-  winsize size{};
-  const bool known = ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col != 0;
-  return {.width = known ? size.ws_col : kUsualWidth,
+  return {.width = *columns != 0 ? *columns : kUsualWidth,
           .emphasis = variable("NO_COLOR").empty() && variable("TERM") != "dumb"};
 }
 
@@ -37,7 +34,7 @@ std::string Style::bold(std::string_view text) const {
 
 std::string Style::dim(std::string_view text) const { return emphasis ? with_attribute("2", text) : std::string(text); }
 
-bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
+bool is_terminal(std::FILE* stream) { return terminal_columns(stream).has_value(); }
 
 void print_result(std::string_view text) {
   profile::OutputFile out("-");
@@ -45,8 +42,6 @@ void print_result(std::string_view text) {
   out.commit();
 }
 
-void say(std::string_view sentence, std::FILE* stream) {
-  std::fprintf(stream, "strobo: %s\n", printable(sentence).c_str());
-}
+void say(std::string_view sentence, std::FILE* stream) { write_to(stream, "strobo: " + printable(sentence) + '\n'); }
 
 }  // namespace strobo::cli

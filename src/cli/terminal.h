@@ -6,7 +6,11 @@
 #include <string>
 #include <string_view>
 
+#include "profile/system.h"
+
 namespace strobo::cli {
+
+using profile::write_to;
 
 // How text should look on a stream. The default suits a file or a pipe: plain, with nothing shortened.
 struct Style {

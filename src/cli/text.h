@@ -6,6 +6,7 @@
 
 #include "profile/command_line.h"
 #include "profile/shortening.h"
+#include "profile/system.h"
 #include "profile/text.h"
 
 namespace strobo::cli {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <filesystem>
 #include <initializer_list>
@@ -46,11 +45,10 @@ std::string lower_case(std::string_view text) {
 std::optional<Quantity> split(std::string_view text) {
   text = trimmed(text);
   if (text.starts_with('+')) text.remove_prefix(1);
-  double number = 0;
-  const auto [end, error] = std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), number);
-  if (error != std::errc() || !std::isfinite(number) || std::signbit(number)) return std::nullopt;
-  const size_t digits = end - text.data();
-  return Quantity{number, std::string(text.substr(0, digits)), lower_case(trimmed(text.substr(digits)))};
+  std::string_view unit = text;
+  const std::optional<double> number = profile::take_number(unit);
+  if (!number || std::signbit(*number)) return std::nullopt;
+  return Quantity{*number, std::string(text.substr(0, text.size() - unit.size())), lower_case(trimmed(unit))};
 }
 
 std::optional<double> scaled(const std::optional<Quantity>& quantity, std::initializer_list<Unit> units) {

@@ -33,7 +33,8 @@ fs::path page_in_cache(const fs::path& recording) try {
 
 void run_view(const ViewOptions& options) {
   if (options.output == "-") throw UsageError("-o must name a file; for standard output: strobo export --format html");
-  const std::string page = options.output.empty() ? page_in_cache(options.input.path) : fs::absolute(options.output);
+  const std::string page =
+      (options.output.empty() ? page_in_cache(options.input.path) : fs::absolute(options.output)).string();
   run_export({options.input, options.selection, "html", page, options.details});
   print_result(page + '\n');
   if (options.no_open) return;

@@ -1,6 +1,3 @@
-find_package(Threads REQUIRED GLOBAL)
-find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
-
 file(GLOB web_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/*.js ${PROJECT_SOURCE_DIR}/web/*.css)
 list(JOIN web_files "," web_list)
 add_custom_command(OUTPUT web_files.cpp
@@ -13,4 +10,4 @@ strobo_library(export
                        formats.cpp gzip.cpp html.cpp json_stream.cpp marker_fields.cpp page.cpp perfetto.cpp pprof.cpp
                        source_excerpts.cpp speedscope.cpp svg.cpp timeline.cpp trace_event.cpp web_files.cpp
                LINKS strobo_profile Threads::Threads)
-target_include_directories(strobo_export SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
+target_link_libraries(strobo_export PRIVATE strobo_protozero)

@@ -22,7 +22,7 @@ using profile::Marker;
 
 // A selection takes a sample whole or not at all, so long waits are cut up.
 constexpr uint64_t kPartsOfRange = 2000;
-constexpr uint64_t kMostExtraSamples = 200'000;
+constexpr uint64_t kMostAddedSamples = 200'000;
 
 Milliseconds ms(uint64_t ns) { return {static_cast<int64_t>(ns)}; }
 
@@ -69,7 +69,7 @@ class FirefoxWriter {
     check_size(profile_, timeline_);
     part_length_ =
         std::max({uint64_t{1}, recording_.session.interval_ns, (profile_.to_ns() - profile_.from_ns()) / kPartsOfRange,
-                  profile_.total() / kMostExtraSamples});
+                  profile_.total() / kMostAddedSamples});
     json_.object([&] {
       json_.objects("libs", recording_.binaries, [&](const profile::Binary& binary) { write_library(binary); });
       json_.objects("threads", timeline_.strands(), [&](const Strand& strand) { write_thread(strand); });

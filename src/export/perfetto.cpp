@@ -23,11 +23,11 @@ using protozero::pbf_writer;
 struct PacketField { enum { kTime = 8, kSequence = 10, kEvent, kInterned, kFlags, kTrack = 60, kSample = 66 }; };
 struct TrackField { enum { kId = 1, kName, kProcess, kThread, kParent, kCounter = 8 }; };
 struct TaskField { enum { kPid = 1, kTid, kThreadName = 5, kProcessName }; };  // Of a process or a thread.
-struct SampleField { enum { kCpu = 1, kPid, kTid, kStack, kMode }; };
+struct PerfSampleField { enum { kCpu = 1, kPid, kTid, kStack, kMode }; };
 struct InternedField { enum { kFunctionName = 5, kFrame, kStack, kBuildId = 16, kPathPart, kMapping = 19 }; };
 struct EntryField { enum { kId = 1, kContent }; };  // Of a text or a stack.
 struct FrameField { enum { kId = 1, kName, kMapping, kAddress }; };
-struct MappingField { enum { kId = 1, kBuildId, kPathPart = 7 }; };
+struct ModuleField { enum { kId = 1, kBuildId, kPathPart = 7 }; };
 struct EventField {
   enum { kArgument = 4, kType = 9, kTrack = 11, kCategory = 22, kName, kValue = 44, kFlow = 47, kFlowEnd };
 };
@@ -143,7 +143,7 @@ class PerfettoWriter {
       add_text(interned, InternedField::kPathPart, id, printable(name));
       add_text(interned, InternedField::kBuildId, id, build_id);
       pbf_writer mapping(interned, InternedField::kMapping);
-      for (const int field : {MappingField::kId, MappingField::kBuildId, MappingField::kPathPart})
+      for (const int field : {ModuleField::kId, ModuleField::kBuildId, ModuleField::kPathPart})
         mapping.add_uint32(field, id);
     });
   }
@@ -209,11 +209,11 @@ class PerfettoWriter {
       const uint32_t node = calls_.node_of(stretch.stack, stretch.activity);
       if (recording_.activities[stretch.activity].is_sample()) {
         packet(PacketField::kSample, time_of(recording_.samples.time[stretch.sample]), [&](pbf_writer& sample) {
-          sample.add_uint32(SampleField::kCpu, 0);
-          sample.add_uint32(SampleField::kPid, timeline_.pid(strand.process));
-          sample.add_uint32(SampleField::kTid, strand.id);
-          sample.add_uint32(SampleField::kStack, node);
-          sample.add_uint32(SampleField::kMode, kUserMode);
+          sample.add_uint32(PerfSampleField::kCpu, 0);
+          sample.add_uint32(PerfSampleField::kPid, timeline_.pid(strand.process));
+          sample.add_uint32(PerfSampleField::kTid, strand.id);
+          sample.add_uint32(PerfSampleField::kStack, node);
+          sample.add_uint32(PerfSampleField::kMode, kUserMode);
         });
       } else if (const uint32_t wait = profile_.functions().wait(stretch.activity); wait != kNone) {
         if (waits == 0) waits = add_track(thread_track, "waits");

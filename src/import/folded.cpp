@@ -90,7 +90,8 @@ class FoldedReader {
     if (word.ends_with(".0") || word.ends_with(".00")) word = word.substr(0, word.rfind('.'));
     if (!is_number(word)) fail(line, "has a count that is not a plain whole number");
     uint64_t count = 0;
-    if (std::from_chars(word.begin(), word.end(), count).ec != std::errc()) fail(line, "has a count that is too large");
+    if (std::from_chars(word.data(), word.data() + word.size(), count).ec != std::errc())
+      fail(line, "has a count that is too large");
     return count;
   }
 

@@ -226,7 +226,8 @@ class PprofReader {
     };
     const auto number = [&](uint32_t id) {
       uint32_t value = 0;
-      std::from_chars(recording_.texts[id].begin(), recording_.texts[id].end(), value);
+      const std::string_view digits = recording_.texts[id];
+      std::from_chars(digits.data(), digits.data() + digits.size(), value);
       return value;
     };
     const auto key_of = [&](uint32_t name, uint32_t id) {

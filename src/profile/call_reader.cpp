@@ -5,7 +5,6 @@
 namespace strobo::profile {
 namespace {
 
-using format::Calls;
 using format::TraceClock;
 
 // A thread's quick clock may be this far behind the one that dates modules, and its two clocks this far apart.
@@ -16,7 +15,7 @@ constexpr uint64_t kClockSlackNs = 10'000;
 CallReader::CallReader(const Definitions& definitions, RecordingBuilder& builder)
     : builder_(builder), recording_(builder.recording()), stacks_(definitions, builder) {}
 
-bool CallReader::read(uint32_t process, const Calls& record) {
+bool CallReader::read(uint32_t process, const format::Calls& record) {
   if (!recording_.is_trace()) return false;
   if (record.time < recording_.processes[process].horizon) return true;
   begin(process, record);
@@ -29,17 +28,17 @@ bool CallReader::read(uint32_t process, const Calls& record) {
   for (format::ByteReader in(format::bytes_of(record.events)); !in.at_end();) {
     events_.spend(1);
     const uint64_t head = in.varint();
-    const uint64_t wall_ns = head >> Calls::kEventBits;
+    const uint64_t wall_ns = head >> format::Calls::kEventBits;
     const uint64_t cpu_ns = has_cpu_clock ? in.varint() : 0;
     if (in.failed() || time_ > record.time || wall_ns > record.time - time_) return false;
     pass_time(wall_ns, cpu_ns);
 
-    const auto event = static_cast<Calls::Event>(head & ((1 << Calls::kEventBits) - 1));
-    if (event == Calls::kNothing) continue;
-    if (event == Calls::kExit ? open_.empty() : !push(in)) return false;
-    if (event == Calls::kExit) open_.pop_back();
-    resolve(event == Calls::kExit ? open_.size() : open_.size() - 1);
-    has_just_entered_ = event == Calls::kEnter;
+    const auto event = static_cast<format::Calls::Event>(head & ((1 << format::Calls::kEventBits) - 1));
+    if (event == format::Calls::kNothing) continue;
+    if (event == format::Calls::kExit ? open_.empty() : !push(in)) return false;
+    if (event == format::Calls::kExit) open_.pop_back();
+    resolve(event == format::Calls::kExit ? open_.size() : open_.size() - 1);
+    has_just_entered_ = event == format::Calls::kEnter;
     if (has_just_entered_ && time_ >= recording_.processes[process].horizon) {
       recording_.amounts.push_back({time_, 1, activities_.call, stack_});
     }
@@ -48,7 +47,7 @@ bool CallReader::read(uint32_t process, const Calls& record) {
   return true;
 }
 
-void CallReader::begin(uint32_t process, const Calls& record) {
+void CallReader::begin(uint32_t process, const format::Calls& record) {
   const Activity running{.thread = builder_.thread(process, record.thread),
                          .has_own_stack = true,
                          .wall_only = !recording_.has_cpu_time(),

@@ -1,7 +1,9 @@
 #include "profile/command_line.h"
 
 #include <algorithm>
+#include <cctype>
 
+#include "profile/system.h"
 #include "profile/text.h"
 
 namespace strobo::profile {
@@ -14,7 +16,7 @@ bool needs_no_quotes(char letter) {
 
 }  // namespace
 
-std::string shell_quoted(std::string_view word) {
+std::string posix_quoted(std::string_view word) {
   if (!word.empty() && std::ranges::all_of(word, needs_no_quotes)) return std::string(word);
   // Inside $'...' the shell reads back the \xNN that printable() writes.
   const bool escapes = printable(word) != word;
@@ -29,6 +31,20 @@ std::string shell_quoted(std::string_view word) {
   return printable(quoted + "'");
 }
 
+// Backslashes are doubled only where a quotation mark follows them.
+std::string windows_quoted(std::string_view word) {
+  const auto is_plain = [](char letter) { return letter == '\\' || (letter != ',' && needs_no_quotes(letter)); };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  std::string quoted = "\"";
+  size_t backslashes = 0;
+  for (const char letter : word) {
+    if (letter == '"') quoted.append(backslashes + 1, '\\');
+    backslashes = letter == '\\' ? backslashes + 1 : 0;
+    quoted += letter;
+  }
+  return printable(quoted.append(backslashes, '\\') + '"');
+}
+
 std::vector<std::string_view> split_arguments(std::string_view arguments) {
   std::vector<std::string_view> words;
   while (!arguments.empty()) {
@@ -39,8 +55,11 @@ std::vector<std::string_view> split_arguments(std::string_view arguments) {
 }
 
 std::string command_line(std::string_view arguments) {
+  const std::vector<std::string_view> words = split_arguments(arguments);
+  const bool is_from_windows = !words.empty() && (is_windows_path(words[0]) || lower_case(words[0]).ends_with(".exe"));
+  const auto quote = is_from_windows ? windows_quoted : shell_quoted;
   std::string line;
-  for (const std::string_view word : split_arguments(arguments)) line += (line.empty() ? "" : " ") + shell_quoted(word);
+  for (const std::string_view word : words) line += (line.empty() ? "" : " ") + quote(word);
   return line;
 }
 

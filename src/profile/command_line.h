@@ -6,8 +6,9 @@
 
 namespace strobo::profile {
 
-// As a shell needs it to read one word. The result is printable.
-std::string shell_quoted(std::string_view word);
+// As sh needs it to read one word, and as cmd.exe and a Windows program do. The results are printable.
+std::string posix_quoted(std::string_view word);
+std::string windows_quoted(std::string_view word);
 
 // Arguments that are each ended by a zero byte.
 std::vector<std::string_view> split_arguments(std::string_view arguments);

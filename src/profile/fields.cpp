@@ -15,7 +15,7 @@ std::string format_field(const Field& field, std::string_view text) {
     case format::FieldType::kReal:
       return fmt::format("{}", real_of(field));
     case format::FieldType::kText:
-      return shell_quoted(text);
+      return posix_quoted(text);
     case format::FieldType::kFlag:
       return field.number != 0 ? "true" : "false";
     case format::FieldType::kDuration:

@@ -3,9 +3,9 @@
 namespace strobo::profile {
 namespace {
 
-constexpr size_t kNotFound = std::string_view::npos;
+constexpr size_t kNowhere = std::string_view::npos;
 
-bool is_all(std::string_view text, std::string_view letters) { return text.find_first_not_of(letters) == kNotFound; }
+bool is_all(std::string_view text, std::string_view letters) { return text.find_first_not_of(letters) == kNowhere; }
 
 // Go's "main.part" is a name of its own, so all but ".cold" count only with a number.
 std::string_view without_clone_suffix(std::string_view name) {
@@ -13,14 +13,14 @@ std::string_view without_clone_suffix(std::string_view name) {
                                          ".llvm",      ".__uniq", ".specialized", ".cold"};
   for (const std::string_view kind : kKinds) {
     const size_t at = name.rfind(kind);
-    if (at == kNotFound || at == 0) continue;
+    if (at == kNowhere || at == 0) continue;
     const std::string_view rest = name.substr(at + kind.size());
     if (rest.empty() ? kind == ".cold" : rest.size() > 1 && rest[0] == '.' && is_all(rest.substr(1), "0123456789"))
       return name.substr(0, at);
   }
   for (const std::string_view opening : {" [clone .", " (."}) {
     const size_t at = name.rfind(opening);
-    if (at != kNotFound && name.find_first_of(")]", at) == name.size() - 1) return name.substr(0, at);
+    if (at != kNowhere && name.find_first_of(")]", at) == name.size() - 1) return name.substr(0, at);
   }
   return name;
 }
@@ -36,14 +36,14 @@ std::string_view without_build_marks(std::string_view name) {
   }
   constexpr size_t kHashSize = 16;
   const size_t at = name.rfind("::h");
-  if (at != kNotFound && name.size() == at + 3 + kHashSize && is_all(name.substr(at + 3), "0123456789abcdef"))
+  if (at != kNowhere && name.size() == at + 3 + kHashSize && is_all(name.substr(at + 3), "0123456789abcdef"))
     return name.substr(0, at);
   return name;
 }
 
 std::string_view without_parameters(std::string_view name) {
   const size_t close = name.rfind(')');
-  if (close == kNotFound || !is_all(name.substr(close + 1), " &constvlaie")) return name;  // const, volatile, & or &&.
+  if (close == kNowhere || !is_all(name.substr(close + 1), " &constvlaie")) return name;  // const, volatile, & or &&.
   size_t depth = 0;
   for (size_t at = close; at != 0; --at) {
     depth += static_cast<size_t>(name[at] == ')') - static_cast<size_t>(name[at] == '(');

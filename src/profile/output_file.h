@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdio>
+#include <memory>
 #include <string>
 #include <string_view>
+
+#include "profile/system.h"
 
 namespace strobo::profile {
 
@@ -27,14 +30,10 @@ class OutputFile {
   void commit_quickly();
 
  private:
-  void open_temporary();
-  void remove_temporary();
   [[noreturn]] void fail() const;
 
   std::string name_;
-  std::string target_;
-  std::string temporary_;  // Empty when writing directly.
-  unsigned permissions_ = 0;
+  std::unique_ptr<Replacement> replacement_;  // Null when writing directly.
   std::FILE* file_ = nullptr;
 };
 

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <cerrno>
 #include <cmath>
+#include <cstdlib>
 
 #include "profile/metrics.h"
 
@@ -55,6 +57,16 @@ std::string format_share(uint64_t part, uint64_t whole) {
 std::string format_amount(uint64_t amount, std::string_view unit) {
   if (unit == kNanoseconds) return format_duration(amount);
   return unit == kBytes ? format_size(amount) : format_count(amount);
+}
+
+std::optional<double> take_number(std::string_view& text) {
+  const std::string digits(text.substr(0, text.find_first_not_of("0123456789.eE+-")));
+  char* end = nullptr;
+  errno = 0;
+  const double number = std::strtod(digits.c_str(), &end);
+  if (end == digits.c_str() || digits.starts_with('+') || errno != 0) return std::nullopt;
+  text.remove_prefix(end - digits.c_str());
+  return number;
 }
 
 }  // namespace strobo::profile

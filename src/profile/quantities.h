@@ -2,10 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace strobo::profile {
+
+// Takes a decimal number from the start of `text`. Apple's C++ library has no from_chars for these.
+std::optional<double> take_number(std::string_view& text);
 
 std::string format_duration(uint64_t ns);
 std::string format_size(uint64_t bytes);

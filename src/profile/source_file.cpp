@@ -1,13 +1,13 @@
 #include "profile/source_file.h"
 
-#include <chrono>
-#include <filesystem>
+#include <algorithm>
 #include <fstream>
+
+#include "profile/system.h"
+#include "profile/text.h"
 
 namespace strobo::profile {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr uint64_t kMaxSourceSize = 16 << 20;
 
@@ -24,15 +24,13 @@ std::string as_shown(std::string_view line) {
 }
 
 // The path comes from the recording. Devices and pipes have no size, and the kernel's files claim to be empty.
-std::optional<SourceFile> read_source(const fs::path& path) {
-  std::error_code error;
-  const uint64_t size = fs::file_size(path, error);
-  if (error || size == 0 || size > kMaxSourceSize) return std::nullopt;
+std::optional<SourceFile> read_source(const std::string& path) {
+  const std::optional<FileStamp> stamp = stamp_of(path);
+  if (!stamp || stamp->size == 0 || stamp->size > kMaxSourceSize) return std::nullopt;
   std::ifstream in(path, std::ios::binary);
   if (!in) return std::nullopt;
 
-  const auto modified = std::chrono::file_clock::to_sys(fs::last_write_time(path, error)).time_since_epoch();
-  SourceFile source{.path = path, .modified = static_cast<uint64_t>(std::chrono::nanoseconds(modified).count())};
+  SourceFile source{.path = path, .modified = stamp->modified};
   for (std::string line; std::getline(in, line);) source.lines.push_back(as_shown(line));
   return source;
 }
@@ -40,13 +38,15 @@ std::optional<SourceFile> read_source(const fs::path& path) {
 }  // namespace
 
 std::optional<SourceFile> find_source(std::string_view path, const std::vector<std::string>& folders) {
-  for (size_t start = 0; start < path.size(); ++start) {
-    if (path[start] == '/' || (start != 0 && path[start - 1] != '/')) continue;
+  std::string slashed(path);
+  if (is_windows_path(path)) std::ranges::replace(slashed, '\\', '/');
+  for (size_t start = 0; start < slashed.size(); ++start) {
+    if (slashed[start] == '/' || (start != 0 && slashed[start - 1] != '/')) continue;
     for (const std::string& folder : folders) {
-      if (std::optional<SourceFile> source = read_source(fs::path(folder) / path.substr(start))) return source;
+      if (std::optional<SourceFile> source = read_source(path_in(folder, slashed.substr(start)))) return source;
     }
   }
-  return read_source(path);
+  return is_remote_path(path) ? std::nullopt : read_source(std::string(path));
 }
 
 }  // namespace strobo::profile

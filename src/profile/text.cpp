@@ -47,7 +47,21 @@ std::string to_hex(std::string_view bytes) {
   return hex;
 }
 
-std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+bool is_windows_path(std::string_view path) {
+  return !path.starts_with('/') && path.find('\\') != std::string_view::npos;
+}
+
+std::string_view file_name(std::string_view path) { return path.substr(folder_part(path).size()); }
+
+std::string_view folder_part(std::string_view path) {
+  return path.substr(0, path.find_last_of(is_windows_path(path) ? "/\\" : "/") + 1);
+}
+
+std::string path_in(std::string_view folder, std::string_view name) {
+  std::string path(folder);
+  if (!file_name(folder).empty()) path += is_windows_path(folder) ? '\\' : '/';
+  return path.append(name);
+}
 
 std::string some_of(const std::set<std::string_view>& names) {
   constexpr size_t kShown = 12;

@@ -15,8 +15,15 @@ std::string valid_utf8(std::string_view text);
 
 std::string to_hex(std::string_view bytes);
 
-// What follows the last slash.
+// A recording may be from another system, so these three go by the path and not by the host.
+bool is_windows_path(std::string_view path);
+
+// What follows the last separator, and all that comes before it, with the separator.
 std::string_view file_name(std::string_view path);
+std::string_view folder_part(std::string_view path);
+
+// With the kind of separator that the folder has.
+std::string path_in(std::string_view folder, std::string_view name);
 
 // The first few names, between commas and printable, or "none".
 std::string some_of(const std::set<std::string_view>& names);

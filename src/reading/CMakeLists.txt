@@ -6,6 +6,7 @@ function(strobo_public_library target alias source)
   target_compile_features(${target} PUBLIC cxx_std_20)
   strobo_warnings(${target})
   strobo_sanitize(${target})
+  strobo_outside_process(${target})
 endfunction()
 
 strobo_public_library(strobo_reading strobo::profile recording.cpp)

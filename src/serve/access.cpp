@@ -34,9 +34,10 @@ std::string token_in(const httplib::Request& request) {
 }  // namespace
 
 bool is_loopback_name(std::string_view host) {
+  constexpr uint32_t kLoopbackNetwork = 127;
   in_addr address{};
   const bool is_number = inet_pton(AF_INET, std::string(host).c_str(), &address) == 1;
-  return is_number ? ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET
+  return is_number ? ntohl(address.s_addr) >> 24 == kLoopbackNetwork
                    : host == "::1" || profile::lower_case(host) == "localhost";
 }
 

@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-
+#include "profile/quantities.h"
 #include "profile/text.h"
 
 namespace strobo::serve {
@@ -32,9 +31,9 @@ void fail(httplib::Response& response, const HttpError& error) {
 std::optional<double> number_in(const httplib::Request& request, const std::string& name, double least, double most) {
   const std::string text = request.get_param_value(name);
   if (text.empty()) return std::nullopt;
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error == std::errc() && end == text.data() + text.size() && value >= least && value <= most) return value;
+  std::string_view rest = text;
+  const std::optional<double> value = profile::take_number(rest);
+  if (value && rest.empty() && *value >= least && *value <= most) return value;
   throw HttpError(kBadRequest, fmt::format("{} must be a number from {} to {}", name, least, most));
 }
 

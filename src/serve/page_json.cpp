@@ -4,6 +4,7 @@
 #include "profile/call_tree.h"
 #include "profile/caveats.h"
 #include "profile/command_line.h"
+#include "profile/text.h"
 
 namespace strobo::serve {
 
@@ -13,7 +14,9 @@ void write_programs(exports::JsonStream& json, const std::vector<remote::Program
     json.field("id", program.id);
     json.field("user", program.user);
     std::string_view command = answers ? program.status().command : "";
-    command.remove_prefix(command.substr(0, command.find_first_of(std::string_view(" \0", 2))).rfind('/') + 1);
+    // A program may have put all its words in the first. On Windows, a space is more likely part of a folder's name.
+    const std::string_view ends("\0 ", profile::is_windows_path(command.substr(0, command.find('\0'))) ? 1 : 2);
+    command.remove_prefix(profile::folder_part(command.substr(0, command.find_first_of(ends))).size());
     json.field("command", answers ? profile::command_line(command) : program.trouble);
     json.field("phase", answers ? remote::phase_name(program.status()) : "unknown");
     json.field("canTrace", answers && remote::can_trace(program));

@@ -16,7 +16,7 @@ using platform::kSecond;
 using profile::Metric;
 
 constexpr double kLongestScrape = 3600;
-constexpr uint64_t kLargestRecording = 256 << 20;
+constexpr uint64_t kLargestCapture = 256 << 20;
 
 constexpr const char* kIndex = R"(/debug/pprof/profile?seconds=30   CPU time
 /debug/pprof/wall?seconds=30      time running and waiting; also /debug/fgprof
@@ -49,7 +49,7 @@ struct PprofRoutes::Allocations final : Capture::Keeper {
   void add(uint32_t process, format::Bytes records) override { book.add(process, records); }
   std::string tend(const remote::Follower& follower) override {
     book.settle([&](uint32_t process) { return follower.has_key(process); });
-    return book.size() > kLargestRecording / 4 ? "It is full." : "";
+    return book.size() > kLargestCapture / 4 ? "It is full." : "";
   }
 
   remote::AllocationBook book;
@@ -85,7 +85,7 @@ profile::Recording PprofRoutes::record_for(double seconds, const httplib::Reques
   while (platform::now() < end && !follower.is_over()) {
     follower.follow(std::min(end, platform::now() + kSecond / 4), take);
     if (context_.is_ending.load()) throw HttpError(kUnavailable, "the server is ending");
-    if (keeper.size() > kLargestRecording)
+    if (keeper.size() > kLargestCapture)
       throw HttpError(kFailed, "the profile grew past 256 MiB: ask for fewer seconds");
     if (platform::has_tcp_caller_hung_up(request.remote_port, context_.port))
       throw HttpError(kUnavailable, "the caller has gone");

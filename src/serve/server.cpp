@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
 #include <thread>
 
 #include "platform/console.h"
 #include "serve/access.h"
+#include "serve/listening.h"
 #include "serve/page_routes.h"
 #include "serve/pprof_routes.h"
 
@@ -14,19 +14,15 @@ namespace strobo::serve {
 namespace {
 
 int bind(httplib::Server& server, const Address& address) {
-  // The library's default would let a second server share the port.
-  server.set_socket_options([](socket_t socket) {
-    const int yes = 1;
-    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-  });
-  errno = 0;
+  server.set_socket_options(reserve_port);
+  take_socket_error();
   const int port = address.port == 0                                 ? server.bind_to_any_port(address.host)
                    : server.bind_to_port(address.host, address.port) ? address.port
                                                                      : -1;
   if (port >= 0) return port;
+  const std::error_code error = take_socket_error();
   throw std::runtime_error(fmt::format("cannot listen on port {} of {}: {}. Choose another with --listen.",
-                                       address.port, address.host,
-                                       errno != 0 ? std::strerror(errno) : "no such address"));
+                                       address.port, address.host, error ? error.message() : "no such address"));
 }
 
 }  // namespace

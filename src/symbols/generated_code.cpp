@@ -60,7 +60,7 @@ class CodeWriter {
 
   // Returns whether the file was there to be used.
   bool read(const fs::path& path, const Options& options) try {
-    const std::optional<OwnFile> file = read_own_file(path);
+    const std::optional<OwnFile> file = read_own_file(path.string());
     if (!file || is_left_over(*file)) return false;
     const bool is_map = path.extension() == ".map";
     const std::string fault = (is_map ? read_perf_map : read_jit_dump)(

@@ -9,7 +9,7 @@ namespace strobo::symbols {
 
 struct OwnFile {
   std::string bytes;
-  uint64_t modified_ns = 0;  // Since 1970.
+  uint64_t modified_ns = 0;  // Since 1970, good to a second.
 };
 
 // Nothing if it is not there. Throws std::runtime_error, with words that follow the file's name, unless it is a plain

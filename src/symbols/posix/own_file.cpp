@@ -30,8 +30,7 @@ std::optional<OwnFile> read_own_file(const std::string& path) {
       fdopen(open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC), "rb"));
   if (!file || fstat(fileno(file.get()), &status) != 0) throw std::runtime_error("cannot be opened");
   check(status);  // It may have been replaced meanwhile.
-  OwnFile read{std::string(status.st_size, '\0'),
-               static_cast<uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 + status.st_mtim.tv_nsec};
+  OwnFile read{std::string(status.st_size, '\0'), static_cast<uint64_t>(status.st_mtime) * 1'000'000'000};
   read.bytes.resize(std::fread(read.bytes.data(), 1, read.bytes.size(), file.get()));
   return read;
 }
