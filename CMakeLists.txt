@@ -13,9 +13,21 @@ endif()
 
 include(cmake/System.cmake)
 include(cmake/Targets.cmake)
-include(cmake/Dependencies.cmake)
 
-foreach(folder format unwind platform recorder library agent profile symbols import export reading session remote serve cli)
+foreach(folder format unwind platform recorder library)
+  add_subdirectory(src/${folder})
+endforeach()
+# There is no agent for musl, and so no use for the commands.
+if(STROBO_LIBC STREQUAL "musl")
+  if(STROBO_TESTS)
+    enable_testing()
+    add_subdirectory(tests/musl)
+  endif()
+  return()
+endif()
+
+include(cmake/Dependencies.cmake)
+foreach(folder agent profile symbols import export reading session remote serve cli)
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(bindings/lua)

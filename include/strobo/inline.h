@@ -43,6 +43,9 @@ STROBO_API strobo_scope_stack* strobo_find_own_scopes(void);
 /* A DLL cannot export a thread's variable. */
 #ifdef _WIN32
 #define STROBO_OWN_SCOPES strobo_find_own_scopes()
+#elif defined(__linux__) && !defined(__GLIBC__) /* musl cannot `dlopen` a library with the quicker kind. */
+STROBO_API extern __thread strobo_scope_stack* strobo_own_scopes;
+#define STROBO_OWN_SCOPES strobo_own_scopes
 #else
 STROBO_API extern __thread strobo_scope_stack* strobo_own_scopes __attribute__((tls_model("initial-exec")));
 #define STROBO_OWN_SCOPES strobo_own_scopes

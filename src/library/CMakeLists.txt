@@ -15,6 +15,7 @@ set_source_files_properties(control_desk.cpp profiler_keeper.cpp
 add_library(strobo_entry OBJECT api.cpp standalone.cpp)
 strobo_own_code(strobo_entry)
 strobo_in_process(strobo_entry)
+target_link_libraries(strobo_entry PRIVATE strobo_platform)
 
 set(objects)
 foreach(part entry library recorder unwind platform_library platform format)

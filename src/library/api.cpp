@@ -9,6 +9,7 @@
 #include "platform/compiler.h"
 #include "platform/hosting.h"
 #include "platform/library_thread.h"
+#include "processor.h"
 
 uint64_t strobo_activity = 0;
 
@@ -18,8 +19,10 @@ namespace {
 STROBO_THREAD_LOCAL strobo::platform::PerThread<strobo_scope_stack*> own_scopes;
 }
 #define strobo_own_scopes (*own_scopes)
-#else
+#elif defined(__GLIBC__)
 [[gnu::tls_model("initial-exec")]] __thread strobo_scope_stack* strobo_own_scopes = nullptr;
+#else
+__thread strobo_scope_stack* strobo_own_scopes = nullptr;
 #endif
 
 extern "C" STROBO_API const strobo::library::Table* strobo_library_table(size_t size);

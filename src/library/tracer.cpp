@@ -8,6 +8,7 @@
 #include "library/process.h"
 #include "platform/compiler.h"
 #include "platform/redirection.h"
+#include "processor.h"
 #include "recorder/instance.h"
 #include "recorder/process_space.h"
 
@@ -15,6 +16,7 @@ namespace strobo::library {
 namespace {
 
 using format::Calls;
+using platform::CallerLink;
 using recorder::Annotations;
 using recorder::core;
 using recorder::ThreadTrace;
@@ -22,6 +24,8 @@ using recorder::tracing;
 using Call = ThreadTrace::Call;
 
 STROBO_THREAD_LOCAL platform::PerThread<strobo_scope_stack*> own_scopes;
+
+constexpr auto load_word = [](uint64_t address) { return unwind::load_word(address); };
 
 class Tracer {
  public:
@@ -51,9 +55,9 @@ class Tracer {
     }
   }
 
-  void enter_native(const Call& call) {
+  void enter_native(const Call& call, CallerLink link) {
     pop_below(call.sp);
-    if (own_.depth == 0 || !is_called_from(top(), call)) find_caller(call);
+    if (own_.depth == 0 || !is_called_from(top(), call, link)) find_caller(call, link);
     note_module(call.frame);
     push(Calls::kEnter, call);
   }
@@ -134,19 +138,21 @@ class Tracer {
     }
   }
 
-  bool is_called_from(const Call& caller, const Call& call) const {
-    return caller.sp > call.sp && life_.stack.contains(call.sp) && unwind::load_word(caller.sp - 8) == call.key;
+  bool is_called_from(const Call& caller, const Call& call, CallerLink link) const {
+    return caller.sp > call.sp && life_.stack.contains(call.sp) &&
+           link.leads_to(caller, call.sp, call.key, life_.stack.high, load_word);
   }
 
   // The call is inlined, or comes through code that reports nothing, or some that seem open are over.
-  [[gnu::noinline]] void find_caller(const Call& call) {
+  [[gnu::noinline]] void find_caller(const Call& call, CallerLink link) {
     constexpr uint32_t kMostOver = 8;
     for (uint32_t depth = own_.depth; depth-- > 0;) {
       if (own_.depth - depth > kMostOver) break;
       const Call& open = own_.calls[depth];
       if (!open.is_native) return;
       if (open.sp == call.sp && (open.key != call.key || open.reported_at == call.reported_at)) pop_to(depth);
-      if (is_called_from(open, call)) return pop_to(own_.depth != 0 && top().sp == call.sp ? own_.depth : depth + 1);
+      if (is_called_from(open, call, link))
+        return pop_to(own_.depth != 0 && top().sp == call.sp ? own_.depth : depth + 1);
     }
     if (own_.depth == 0 || (top().was_walked && top().sp != call.sp)) walk(call.sp, call.frame);
   }
@@ -220,8 +226,11 @@ void (*next_exit_hook)(void*, void*) = note_call;
 
 uint64_t number(const void* address) { return reinterpret_cast<uint64_t>(address); }
 
-[[gnu::noinline]] void enter_anyhow(void* function, void* returns_to, uint64_t sp, uint64_t reported_at) {
-  trace([&](Tracer& tracer) { tracer.enter_native({number(function), sp, number(returns_to), reported_at, true}); });
+[[gnu::noinline]] void enter_anyhow(void* function, void* returns_to, uint64_t sp, uint64_t reported_at,
+                                    CallerLink link) {
+  trace([&](Tracer& tracer) {
+    tracer.enter_native({number(function), sp, number(returns_to), reported_at, true}, link);
+  });
   next_entry_hook(function, returns_to);
 }
 
@@ -259,15 +268,16 @@ template <typename Change>
 
 void entry_hook(void* function, void* returns_to) {
   const uint64_t sp = STROBO_CALLERS_SP(), reported_at = number(STROBO_RETURN_ADDRESS());
+  const CallerLink link = CallerLink::in_hook();
   const auto push = [&](ThreadTrace::Own& own, platform::StackBounds stack, const Call& top) {
     const bool is_usual = sp >= stack.low && top.sp > sp && top.sp <= stack.high &&
-                          unwind::load_word(top.sp - 8) == number(returns_to) &&
+                          link.leads_to(top, sp, number(returns_to), stack.high, load_word) &&
                           own.modules[own.last_module].contains(number(function));
     if (is_usual) own.calls[own.depth++] = {number(function), sp, number(returns_to), reported_at, true};
     return is_usual;
   };
   if (trace_quickly(Calls::kEnter, push)) return next_entry_hook(function, returns_to);
-  enter_anyhow(function, returns_to, sp, reported_at);
+  enter_anyhow(function, returns_to, sp, reported_at, link);
 }
 
 void exit_hook(void* function, void* returns_to) {

@@ -1,1 +1,10 @@
 include(${STROBO_SYSTEM}/Targets.cmake)
+
+# "processor.h" and the like are those of this processor.
+foreach(target strobo_platform strobo_platform_plain)
+  get_target_property(is_alias ${target} ALIASED_TARGET)
+  if(NOT is_alias)
+    target_include_directories(${target} PUBLIC ${STROBO_PROCESSOR} ${STROBO_SYSTEM}/${STROBO_PROCESSOR}
+                                                ${STROBO_SYSTEM}/${STROBO_LIBC})
+  endif()
+endforeach()

@@ -15,6 +15,9 @@
 #elif defined(__APPLE__)
 #define STROBO_CALLERS_SP() (reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) + 16)
 #define STROBO_RETURN_ADDRESS() __builtin_return_address(0)
+#elif defined(__aarch64__) && defined(__clang__)  // Its __builtin_dwarf_cfa is the frame pointer.
+#define STROBO_CALLERS_SP() reinterpret_cast<uintptr_t>(__builtin_sponentry())
+#define STROBO_RETURN_ADDRESS() __builtin_return_address(0)
 #else
 #define STROBO_CALLERS_SP() reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa())
 #define STROBO_RETURN_ADDRESS() __builtin_return_address(0)
@@ -38,7 +41,7 @@
 #define STROBO_EXTERN_THREAD_LOCAL extern constinit
 extern "C" unsigned long _tls_index;
 extern "C" char* _tls_start;
-#elif defined(__ELF__)
+#elif defined(__GLIBC__)  // It would call `malloc` for the usual kind. musl does not, and cannot `dlopen` this one.
 #define STROBO_THREAD_LOCAL [[gnu::tls_model("initial-exec")]] constinit thread_local
 #define STROBO_EXTERN_THREAD_LOCAL [[gnu::tls_model("initial-exec")]] extern constinit thread_local
 #else

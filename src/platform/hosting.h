@@ -48,10 +48,7 @@ void watch_own_end();
 bool at_own_thread_end(void (*at_end)());  // In place of the calling thread's earlier one.
 bool on_fork(void (*in_child)());
 
-// What a call with three strobo_texts after a pointer pushes on its caller's stack.
-constexpr size_t kStackBytesOfThreeTexts = 16;
-
 // Stores the calling function's registers by their DWARF numbers, and returns a bit for each.
-extern "C" uint32_t strobo_read_own_registers(uint64_t* values);
+extern "C" uint64_t strobo_read_own_registers(uint64_t* values);
 
 }  // namespace strobo::platform

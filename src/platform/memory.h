@@ -6,6 +6,7 @@
 
 namespace strobo::platform {
 
+// The smallest that a system has. The functions below round up to the true size, which is a multiple of it.
 constexpr size_t kPageSize = 4096;
 
 constexpr size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }

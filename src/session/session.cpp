@@ -40,7 +40,7 @@ constexpr int kCannotRun = 126, kNotFound = 127;
 
 std::string_view remedy_for(ProgramKind kind) {
   if (kind == ProgramKind::kStatic) return "Link it dynamically (Go: -ldflags=-linkmode=external).";
-  if (kind == ProgramKind::kForeign) return "Build it for x86-64 and glibc.";
+  if (kind == ProgramKind::kForeign) return "Build it for this processor and glibc.";
   return "Profile a plain copy of it, as a user who has the rights that it needs (for sudo: sudo strobo record).";
 }
 

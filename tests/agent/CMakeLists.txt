@@ -8,4 +8,4 @@ endforeach()
 add_test(NAME agent.signal_safety COMMAND Python3::Interpreter -m unittest tests.agent.signal_safety_test
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(agent.signal_safety PROPERTIES LABELS agent ENVIRONMENT
-  "AGENT=$<TARGET_FILE:strobo_agent>;AGENT_INPUTS=$<JOIN:${inputs},|>;CXX=${CMAKE_CXX_COMPILER}")
+  "AGENT=$<TARGET_FILE:strobo_agent>;AGENT_INPUTS=$<JOIN:${inputs},|>;CXX=${CMAKE_CXX_COMPILER};BINUTILS=${STROBO_BINUTILS};PROCESSOR=${STROBO_PROCESSOR}")

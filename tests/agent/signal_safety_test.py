@@ -6,6 +6,7 @@ import os
 import re
 import tempfile
 import unittest
+from collections.abc import Iterable
 from pathlib import Path
 
 from tests.support.profilers import output_of
@@ -30,24 +31,30 @@ HELPER_THREAD = (
 )
 SAVE_REQUEST = "_ZN6strobo7library8Profiler12request_saveENS0_5ErrorEPK19strobo_save_request"
 
-# POSIX lists sigaction as async-signal-safe, and glibc's manual _dl_find_object.
-ALLOWED = {"__sigaction", "_dl_find_object"}
+PROCESSOR = os.environ["PROCESSOR"]
+BINUTILS = os.environ["BINUTILS"]  # How the names of the tools for that processor begin.
+LOADER = {"x86_64": "ld-linux-x86-64.so.2", "arm64": "ld-linux-aarch64.so.1"}[PROCESSOR]
+OTHER_FOLDERS = {"windows", "macos", "suspension", "musl", "x86_64", "arm64"} - {PROCESSOR}
+
+# POSIX lists sigaction as async-signal-safe, and glibc's manual _dl_find_object and getauxval.
+ALLOWED = {"__sigaction", "_dl_find_object", *(["getauxval"] if PROCESSOR == "arm64" else [])}
 
 
 def undefined_symbols(library: Path | str) -> set[str]:
-    return set(re.findall(r" U ([^@\s]+)", output_of("nm", "-D", library)))
+    """But for arm64's atomic operations, which are a few instructions each in libgcc."""
+    return set(re.findall(r" U (?!__aarch64_)([^@\s]+)", output_of(f"{BINUTILS}nm", "-D", library)))
 
 
 def without_constructors(path: Path, folder: Path) -> Path:
     """The linker would keep them, and all that they call."""
     copy = folder / str(path).lstrip("/")
     copy.parent.mkdir(parents=True, exist_ok=True)
-    output_of("objcopy", "-g", "-R", ".init_array", "-R", ".fini_array", path, copy)
+    output_of(f"{BINUTILS}objcopy", "-g", "-R", ".init_array", "-R", ".fini_array", path, copy)
     return copy
 
 
-def for_linux(files: set[Path]) -> set[Path]:
-    return {path for path in files if path.parent.name not in ("windows", "macos", "suspension")}
+def for_this_build(files: Iterable[Path]) -> set[Path]:
+    return {path for path in files if not OTHER_FOLDERS & set(path.relative_to(SOURCES).parts)}
 
 
 class Reach:
@@ -64,16 +71,21 @@ class Reach:
             output_of(os.environ["CXX"], "-shared", "-fPIC", "-nostdlib", "-fuse-ld=bfd", f"-Wl,{','.join(options)}",
                       folder / "extra.cpp", *inputs, "-o", folder / "reach.so")
             self.outside_calls = undefined_symbols(folder / "reach.so")
-            self.has_thread_locals = " TLS " in output_of("readelf", "-lW", folder / "reach.so")
+            self.has_thread_locals = " TLS " in output_of(f"{BINUTILS}readelf", "-lW", folder / "reach.so")
             kept = (folder / "map").read_text().partition("Linker script and memory map")[2]
         objects = re.findall(r"^ \.text\S*\s+0x\w+\s+0x0*[1-9a-f]\w* (.+)$", kept, re.MULTILINE)
         places = (re.search(r".*src/(\w+)/.*?(\w+\.cpp)\.o\)?$", each) for each in objects)
-        self.files = for_linux({path for place in places if place for path in (SOURCES / place[1]).rglob(place[2])})
+        self.files = for_this_build(path for each in places if each for path in (SOURCES / each[1]).rglob(each[2]))
+
+
+def header_named(name: str) -> Path:
+    folders = (".", "platform/linux/glibc", f"platform/{PROCESSOR}", f"platform/linux/{PROCESSOR}", f"agent/linux/{PROCESSOR}")
+    return next(path for folder in folders if (path := SOURCES / folder / name).exists())
 
 
 def includes_of(files: set[Path]) -> set[Path]:
-    named = {SOURCES / name for path in files for name in re.findall(r'#include "(.+)"', path.read_text())}
-    found = files | for_linux(named)
+    names = {name for path in files for name in re.findall(r'#include "(.+)"', path.read_text())}
+    found = files | for_this_build(map(header_named, names))
     return found if found == files else includes_of(found)
 
 
@@ -115,20 +127,21 @@ class SignalSafety(unittest.TestCase):
         self.assertEqual([str(path.relative_to(SOURCES)) for path in sorted(files) if not is_marked(path)], [])
 
     def test_the_agent_needs_only_the_c_library_and_binds_at_once(self) -> None:
-        dynamic = output_of("readelf", "-d", os.environ["AGENT"])
+        dynamic = output_of(f"{BINUTILS}readelf", "-d", os.environ["AGENT"])
         needed = set(re.findall(r"Shared library: \[(.+)\]", dynamic))
-        self.assertLessEqual(needed, {"libc.so.6", "ld-linux-x86-64.so.2"})
+        self.assertLessEqual(needed, {"libc.so.6", LOADER})
         self.assertIn("BIND_NOW", dynamic)
-        exported = output_of("nm", "-D", "--defined-only", os.environ["AGENT"])
+        exported = output_of(f"{BINUTILS}nm", "-D", "--defined-only", os.environ["AGENT"])
         self.assertNotRegex(exported, r" (_Z|mem|strobo(?!_agent_table))")
 
     def test_no_variable_needs_a_constructor(self) -> None:
         """One could run after the agent has started, and would touch every page of a large array."""
-        self.assertNotIn("_GLOBAL__sub_I", output_of("nm", os.environ["AGENT"]))
+        self.assertNotIn("_GLOBAL__sub_I", output_of(f"{BINUTILS}nm", os.environ["AGENT"]))
 
     def test_the_list_of_own_system_calls_is_whole(self) -> None:
-        listed = set(re.findall(r"SYS_\w+", (SOURCES / "platform/linux/own_syscalls.h").read_text()))
-        files = [*(SOURCES / "platform").rglob("*.[ch]*"), *(SOURCES / "agent").rglob("*.[ch]*")]
+        lists = (header_named(name).read_text() for name in ("platform/linux/own_syscalls.h", "abi.h"))
+        listed = set(re.findall(r"SYS_\w+", "".join(lists)))
+        files = for_this_build([*(SOURCES / "platform").rglob("*.[ch]*"), *(SOURCES / "agent").rglob("*.[ch]*")])
         made = {name for path in files for name in re.findall(r"\bsys\((SYS_\w+)", path.read_text())}
         self.assertIn("SYS_perf_event_open", made)
         self.assertEqual(made - listed, set())

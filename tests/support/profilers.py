@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from tests.guest.machine import on_host
+
 
 class ToolFailed(Exception):
     """A program that should have worked did not."""
@@ -48,7 +50,8 @@ class Stack:
 
 
 def output_of(*argv: str | Path) -> str:
-    done = subprocess.run(argv, env=Command(argv).environment(), capture_output=True, text=True, errors="replace")
+    environment = Command(argv).environment()
+    done = subprocess.run(on_host(argv), env=environment, capture_output=True, text=True, errors="replace")
     if done.returncode != 0:
         raise ToolFailed(f"{Path(argv[0]).name} {argv[1]} ended with {done.returncode}: {done.stderr.strip()}")
     return done.stdout

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tests.guest.machine import IMAGE, machine, on_host, reads_recordings
 from tests.support.profilers import Command
 
 NOBODY = 65534  # A user and a group.
@@ -49,5 +50,7 @@ def finish(process: subprocess.Popen[bytes], deadline_s: float) -> Outcome:
 
 
 def run(command: Command, folder: Path, deadline_s: float, **options: Any) -> Outcome:
-    with started(command, folder, **options) as process:
+    if IMAGE and not reads_recordings(command.argv):
+        return Outcome(*machine().run(command.argv, command.env, folder, deadline_s))
+    with started(Command(on_host(command.argv), command.env), folder, **options) as process:
         return finish(process, deadline_s)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.support.profilers import Command, output_of
+from tests.guest.machine import IMAGE
+from tests.support.profilers import Command, ToolFailed
+from tests.support.running import run
 
 SELF_LISTING_PROGRAMS = (
     "calls",
@@ -41,12 +44,21 @@ def gdb_running(*commands: str) -> list[str]:
     return [*GDB, *(word for command in commands for word in ("-ex", command)), "--args"]
 
 
+def cases_listed_by(program: Path) -> list[str]:
+    with tempfile.TemporaryDirectory(prefix="strobo-torture-") as folder:
+        outcome = run(Command([program, "--list"]), Path(folder), 60)
+    if outcome.status != 0:
+        raise ToolFailed(f"{program.name} --list ended with {outcome.status}: {outcome.err}")
+    return outcome.out.split()
+
+
 def all_cases(build: Path) -> list[Case]:
     folder = build / "torture"
     cases = [
         Case(f"{program}.{name}", Command([folder / program, name]))
         for program in SELF_LISTING_PROGRAMS
-        for name in output_of(folder / program, "--list").split()
+        if not (IMAGE and program == "locks_jemalloc")  # A cross build has no jemalloc.
+        for name in cases_listed_by(folder / program)
     ]
 
     # ASAN_OPTIONS is for a `strobo` that was itself built with AddressSanitizer.

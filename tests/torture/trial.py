@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
+from tests.guest.machine import IMAGE
 from tests.support.profilers import Controlled, Profiler, Strobo, ToolFailed
 from tests.support.running import NOBODY, Outcome, run
 from tests.torture.cases import Case
 from tests.torture.expectations import missing_samples, wrong_stacks
 from tests.torture.hosted import Hosted
 
-RATE_HZ = 10_000
+RATE_HZ = 1000 if IMAGE else 10_000  # Emulated, a signal takes longer than 100 us.
 DEADLINE_S = 180
 SKIPPED_STATUS = 77
 
@@ -54,6 +55,8 @@ def run_unprofiled(case: Case) -> Outcome | Verdict:
     """What the case does when left alone, or why there is nothing to compare with."""
     if case.needs and not case.needs.exists():
         return Verdict(Result.SKIPPED, f"no compiler was found for {case.needs.name}")
+    if IMAGE and "gdb" in case.name:
+        return Verdict(Result.SKIPPED, "the emulated machine has no gdb")
     with tempfile.TemporaryDirectory(prefix="strobo-torture-") as folder:
         plain = run(case.command.under(*case.launcher), Path(folder), DEADLINE_S)
     if plain.status == SKIPPED_STATUS:

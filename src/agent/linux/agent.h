@@ -10,6 +10,7 @@
 
 namespace strobo::agent {
 
+using platform::bits_of;
 using platform::kSamplingSignal;
 using platform::kSamplingSignalBit;
 using platform::SignalMask;

@@ -2,15 +2,11 @@
 // the helper thread, so the agent has its own, hidden. SIGNAL-SAFE.
 #include <cstddef>
 
-asm(".hidden memcpy, memmove, memset, memcmp, bcmp, memchr, strlen");
+asm(".hidden memcpy, memmove, memcmp, bcmp, memchr, strlen");
 
 extern "C" {
 
-void* memcpy(void* to, const void* from, size_t size) {
-  void* cursor = to;
-  asm volatile("rep movsb" : "+D"(cursor), "+S"(from), "+c"(size) : : "memory");
-  return to;
-}
+void* memcpy(void* to, const void* from, size_t size);  // With memset in the processor's folder.
 
 void* memmove(void* to, const void* from, size_t size) {
   if (reinterpret_cast<size_t>(to) - reinterpret_cast<size_t>(from) >= size) return memcpy(to, from, size);
@@ -20,12 +16,6 @@ void* memmove(void* to, const void* from, size_t size) {
     __builtin_memcpy(static_cast<char*>(to) + size, &word, sizeof word);
   }
   while (size-- > 0) static_cast<volatile char*>(to)[size] = static_cast<const char*>(from)[size];
-  return to;
-}
-
-void* memset(void* to, int value, size_t size) {
-  void* cursor = to;
-  asm volatile("rep stosb" : "+D"(cursor), "+c"(size) : "a"(value) : "memory");
   return to;
 }
 

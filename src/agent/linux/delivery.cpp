@@ -9,6 +9,7 @@
 #include "agent/linux/held_signals.h"
 #include "agent/linux/masks.h"
 #include "agent/linux/signal_stacks.h"
+#include "frames.h"
 #include "platform/clock.h"
 #include "platform/linux/restarts.h"
 #include "platform/modules.h"
@@ -18,14 +19,6 @@ namespace {
 
 // Set by sigaction or a handler; one that sees it late sends its reminder a sample later.
 std::atomic<bool> handler_is_go{false};
-
-// The kernel's frame for a signal begins with the handler's return address, just below the context.
-char* frame_of(ucontext_t* context) { return reinterpret_cast<char*>(context) - sizeof(void*); }
-
-// A sanitizer, or a program that chains handlers, may call ours as a plain function.
-bool is_kernel_frame(ucontext_t* context, void* return_address) {
-  return *reinterpret_cast<void**>(frame_of(context)) == return_address;
-}
 
 // A new thread has its creator's marker a moment before it learns what that means. It looks for held signals then.
 bool may_have_inherited_a_block(SignalMask saved) {
@@ -41,15 +34,14 @@ bool blocks_sampling_signal(const ucontext_t& context) {
 }
 
 bool ended_call_under_own_mask(const ucontext_t& context) {
-  return context.uc_mcontext.gregs[REG_RAX] == -EINTR && (bits_of(context.uc_sigmask) & kSamplingSignalBit) != 0;
+  return call_result(context) == -EINTR && (bits_of(context.uc_sigmask) & kSamplingSignalBit) != 0;
 }
 
 // The kernel saves the mask from before a call such as sigsuspend, and the call's own is lost under the wrapper's.
 SignalMask mask_when_interrupted(const ucontext_t& context) {
   constexpr uint64_t kLibraryFrames = 256;
-  const greg_t* registers = context.uc_mcontext.gregs;
-  const bool in_call = registers[REG_RAX] == -EINTR && registers[REG_RCX] == registers[REG_RIP] &&
-                       this_thread.call_frame - registers[REG_RSP] < kLibraryFrames;
+  const bool in_call = call_result(context) == -EINTR &&
+                       this_thread.call_frame - stack_pointer(context) < kLibraryFrames && is_leaving_call(context);
   this_thread.call_frame = 0;
   return in_call ? this_thread.call_mask : to_program_mask(bits_of(context.uc_sigmask));
 }
@@ -68,35 +60,27 @@ void run_handler(int number, siginfo_t* info, ucontext_t* context, Handler handl
   on_mask_changed(program_blocks_sampling_signal(bits_of(context->uc_sigmask)));
 }
 
-template <typename Value>
-Value* moved(Value* address, int64_t distance) {
-  return reinterpret_cast<Value*>(reinterpret_cast<uint64_t>(address) + distance);
-}
-
 // The frame is on Strobo's stack. It moves to where the kernel would have put it, which frees that stack for samples.
-void deliver(int number, siginfo_t* info, ucontext_t* context, const Action& action, bool in_kernel_frame) {
+void deliver(int number, siginfo_t* info, ucontext_t* context, const Action& action, HandlerEntry entry) {
   const auto handler = reinterpret_cast<Handler>(action.handler);
   const SignalMask own = (action.flags & SA_NODEFER) != 0 ? 0 : platform::signal_bit(number);
   const SignalMask mask = mask_when_interrupted(*context) | action.mask | own;
-  if (!in_kernel_frame) {
+  if (!is_kernel_frame(info, context, entry)) {
     const SignalMask before = kernel_mask();
     run_handler(number, info, context, handler, mask);
     platform::change_signal_mask(SIG_SETMASK, before);
     return;
   }
-  const auto frame = reinterpret_cast<uint64_t>(frame_of(context));
-  if (const int64_t distance = distance_to_handler_stack(frame, context->uc_mcontext.gregs[REG_RSP], action)) {
-    __builtin_memcpy(moved(frame_of(context), distance), frame_of(context), this_thread.interrupt_stack.high - frame);
-    info = moved(info, distance);
-    context = moved(context, distance);
-    if (auto& vectors = context->uc_mcontext.fpregs; vectors != nullptr) vectors = moved(vectors, distance);
+  const uint64_t frame = frame_of(context);
+  const int64_t distance = distance_to_handler_stack(frame, stack_pointer(*context), action);
+  if (distance != 0) {
+    __builtin_memcpy(reinterpret_cast<void*>(frame + distance), reinterpret_cast<void*>(frame),
+                     this_thread.interrupt_stack.high - frame);
+    info = reinterpret_cast<siginfo_t*>(reinterpret_cast<uint64_t>(info) + distance);
+    context = reinterpret_cast<ucontext_t*>(reinterpret_cast<uint64_t>(context) + distance);
+    follow_move(*context, entry, distance);
   }
-  register SignalMask fifth asm("r8") = mask;
-  asm volatile("lea -8(%%rdx), %%rsp\n jmp *%%rax"
-               :
-               : "a"(&run_handler), "D"(number), "S"(info), "d"(context), "c"(handler), "r"(fifth)
-               : "memory");
-  __builtin_unreachable();
+  enter_frame(entry, run_handler, number, info, context, handler, mask);
 }
 
 // Go preempts a thread with a raw tgkill of this signal, which can merge with a sample, and never sends that thread
@@ -133,13 +117,14 @@ bool find_due_signal(siginfo_t& info, ucontext_t& context, bool is_programs) {
   return true;
 }
 
-__attribute__((noinline)) void serve_program(siginfo_t* info, ucontext_t* context, bool is_programs, void* returns_to) {
+__attribute__((noinline)) void serve_program(siginfo_t* info, ucontext_t* context, bool is_programs,
+                                             HandlerEntry entry) {
   if (!find_due_signal(*info, *context, is_programs)) return;
   const Action action = program_action(kSamplingSignal);
   if (!action.has_handler()) return;
   if ((action.flags & SA_RESETHAND) != 0 && is_in_charge()) reset_sampling_action();
   this_thread.call_cut_short = false;
-  deliver(kSamplingSignal, info, context, action, is_kernel_frame(context, returns_to));
+  deliver(kSamplingSignal, info, context, action, entry);
 }
 
 }  // namespace
@@ -149,14 +134,14 @@ void on_sampling_signal(int /*number*/, siginfo_t* info, void* raw_context) {
   const std::optional<platform::Interrupt> interrupt = platform::decode_interrupt(*info, context);
   if (interrupt && !is_sandboxed()) recorder::on_interrupt(*interrupt);
   if (ended_call_under_own_mask(*context)) this_thread.call_cut_short = true;
-  if (!is_sandboxed()) platform::undo_unwanted_restart(*context);
+  if (!is_sandboxed()) platform::undo_unwanted_restart(*context, interrupt);
   if (interrupt && !program_uses_sampling_signal.load()) return;
-  serve_program(info, context, !interrupt, __builtin_return_address(0));
+  serve_program(info, context, !interrupt, handler_entry());
 }
 
 void on_program_signal(int number, siginfo_t* info, void* raw_context) {
   auto* context = static_cast<ucontext_t*>(raw_context);
-  deliver(number, info, context, program_action(number), is_kernel_frame(context, __builtin_return_address(0)));
+  deliver(number, info, context, program_action(number), handler_entry());
 }
 
 void on_sampling_action_changed(const Action& action) {

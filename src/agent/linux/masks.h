@@ -16,10 +16,6 @@ constexpr int kMarkerSignal = SIGSTKFLT;
 constexpr SignalMask kMarkerBit = platform::signal_bit(kMarkerSignal);
 constexpr SignalMask kMarkedBits = kMarkerBit | kSamplingSignalBit;
 
-// Signals 1 to 64, which are all that there are.
-inline SignalMask& bits_of(sigset_t& set) { return set.__val[0]; }
-inline SignalMask bits_of(const sigset_t& set) { return set.__val[0]; }
-
 inline SignalMask kernel_mask() { return platform::change_signal_mask(SIG_BLOCK, 0); }
 
 inline SignalMask to_program_mask(SignalMask kernel) {

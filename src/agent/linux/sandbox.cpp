@@ -1,7 +1,6 @@
 // SIGNAL-SAFE.
 #include "agent/linux/sandbox.h"
 
-#include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 
@@ -56,7 +55,7 @@ bool may_be_punished(const sock_fprog& filter, uint32_t number) {
       }
       if ((values & kNumber) != 0) reach(index + 1 + (jumps(step, number) ? step.jt : step.jf), kNumber);
       if ((values & kArchitecture) != 0) {
-        reach(index + 1 + (jumps(step, AUDIT_ARCH_X86_64) ? step.jt : step.jf), kArchitecture);
+        reach(index + 1 + (jumps(step, platform::kSeccompArchitecture) ? step.jt : step.jf), kArchitecture);
       }
     } else if (step.code == (BPF_LD | BPF_W | BPF_ABS) && step.k <= offsetof(seccomp_data, arch)) {
       reach(index + 1, step.k == offsetof(seccomp_data, nr) ? kNumber : kArchitecture);
@@ -88,6 +87,7 @@ void before_seccomp_filter(uint64_t filter) {
   if (is_sandboxed() || !platform::read_value(filter, program) || !is_readable(program)) return;
   const auto is_punished = [&](int number) { return may_be_punished(program, number); };
   if (std::ranges::any_of(platform::kOwnSyscalls, is_punished) ||
+      std::ranges::any_of(platform::kProcessorSyscalls, is_punished) ||
       (library::is_listening() && std::ranges::any_of(platform::kControlSyscalls, is_punished))) {
     before_strict_seccomp();
   }

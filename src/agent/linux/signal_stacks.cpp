@@ -5,13 +5,13 @@
 #include <utility>
 
 #include "agent/linux/libc.h"
+#include "frames.h"
 
 namespace strobo::agent {
 namespace {
 
 using platform::sys;
 constexpr int kAutoDisarm = static_cast<int>(1U << 31);
-constexpr size_t kSmallestStack = 2048;
 
 platform::StackBounds program_bounds() {
   const auto low = reinterpret_cast<uint64_t>(this_thread.program_stack.ss_sp);
@@ -35,7 +35,7 @@ int check(const stack_t& stack) {
   const int mode = stack.ss_flags & ~kAutoDisarm;
   if (is_on_program_stack()) return EPERM;
   if (mode != 0 && mode != SS_DISABLE && mode != SS_ONSTACK) return EINVAL;
-  return mode != SS_DISABLE && stack.ss_size < kSmallestStack ? ENOMEM : 0;
+  return mode != SS_DISABLE && stack.ss_size < kSmallestSignalStack ? ENOMEM : 0;
 }
 
 void keep(const stack_t& stack) {
@@ -56,7 +56,7 @@ void restore_program_stack() {
 }
 
 int64_t distance_to_handler_stack(uint64_t frame, uint64_t interrupted_sp, const Action& action) {
-  constexpr uint64_t kRedZone = 128, kAlignment = 64, kAgentNeeds = 256;
+  constexpr uint64_t kAlignment = 64, kAgentNeeds = 256;
   const platform::StackBounds ours = this_thread.interrupt_stack;
   if (!ours.contains(frame) || ours.contains(interrupted_sp)) return 0;
   const platform::StackBounds theirs = program_bounds();

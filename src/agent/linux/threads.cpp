@@ -9,6 +9,7 @@
 #include "agent/linux/libc.h"
 #include "agent/linux/masks.h"
 #include "agent/linux/signal_stacks.h"
+#include "frames.h"
 #include "platform/hosting.h"
 #include "platform/library_thread.h"
 #include "platform/memory.h"
@@ -27,7 +28,9 @@ struct Start {
 };
 constinit std::array<Start, 8192> starts{};
 
+// Written once, before the program starts a thread.
 pthread_key_t end_key;
+size_t above_control_block = 0;
 
 // It orders nothing else.
 std::atomic<uint32_t> living_threads{0};
@@ -80,10 +83,11 @@ void end(void* round) {
   platform::change_signal_mask(SIG_SETMASK, mask);
 }
 
-// The C library keeps a thread's control block at the top of its stack, within a page or two of the end.
+// The C library keeps a thread's control block at the top of its stack, within a page or two of the end or of the
+// thread-local data that is there.
 void take_start(Start& start) {
   const uint64_t high = pthread_self();
-  this_thread.stack = {high - start.stack_size + std::min(start.stack_size, 2 * platform::kPageSize), high};
+  this_thread.stack = {high - start.stack_size + std::min(start.stack_size, above_control_block), high};
   this_thread.marker_meaning = start.marker_meaning;
   start.taken.store(false, std::memory_order_release);
 }
@@ -131,6 +135,7 @@ void cancel(Start& start) {
 
 bool prepare_threads() {
   this_thread.stack = platform::main_stack();
+  above_control_block = thread_data_above_control_block() + 2 * platform::kPageSize;
   return pthread_key_create(&end_key, end) == 0;
 }
 

@@ -7,8 +7,10 @@
 #include <cstdio>
 #include <utility>
 
+#include "c_library.h"
 #include "library/hooks.h"
 #include "library/markers.h"
+#include "platform/compiler.h"
 #include "platform/linux/syscall.h"
 #include "platform/memory.h"
 #include "platform/redirection.h"
@@ -62,18 +64,17 @@ constexpr auto kCalls = std::to_array<FileCall>({
 // Each is written once, before its hook can be called.
 constinit std::array<void*, kCalls.size()> originals{};
 
-const FILE* stream_of(const FileCall& call, const Arguments& arguments) {
-  return reinterpret_cast<const FILE*>(arguments[call.subject == Subject::kStream ? 0 : 3]);
+FILE* stream_of(const FileCall& call, const Arguments& arguments) {
+  return reinterpret_cast<FILE*>(arguments[call.subject == Subject::kStream ? 0 : 3]);
 }
 
 // A stream's buffer serves most of its calls.
 bool reaches_system(const FileCall& call, const Arguments& arguments) {
   if (call.subject != Subject::kStream && call.subject != Subject::kFourthStream) return true;
-  const FILE* stream = stream_of(call, arguments);
+  FILE* stream = stream_of(call, arguments);
   if (stream == nullptr) return false;
-  if (call.subject == Subject::kStream) return stream->_IO_write_ptr != stream->_IO_write_base;
-  const long room = call.name == "fread" ? stream->_IO_read_end - stream->_IO_read_ptr
-                                         : stream->_IO_write_end - stream->_IO_write_ptr;
+  if (call.subject == Subject::kStream) return platform::has_unwritten_bytes(stream);
+  const long room = call.name == "fread" ? platform::bytes_to_read(stream) : platform::room_to_write(stream);
   return arguments[1] * arguments[2] > room;
 }
 
@@ -107,7 +108,8 @@ std::string_view path_of(const FileCall& call, const Arguments& arguments, std::
   if (call.subject == Subject::kPath) return path_from(AT_FDCWD, arguments[0], buffer);
   if (call.subject == Subject::kFolderAndPath) return path_from(static_cast<int>(arguments[0]), arguments[1], buffer);
   const bool is_stream = call.subject != Subject::kDescriptor;
-  return path_of_descriptor(is_stream ? stream_of(call, arguments)->_fileno : static_cast<int>(arguments[0]), buffer);
+  return path_of_descriptor(
+      is_stream ? platform::descriptor_of(stream_of(call, arguments)) : static_cast<int>(arguments[0]), buffer);
 }
 
 struct Use {
@@ -157,7 +159,7 @@ __attribute__((noinline)) long watch_call(size_t index, const Arguments& argumen
 
 template <size_t kIndex>
 long hook(long a, long b, long c, long d, long e, long f) {
-  return watch_call(kIndex, {a, b, c, d, e, f}, reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()));
+  return watch_call(kIndex, {a, b, c, d, e, f}, STROBO_CALLERS_SP());
 }
 
 template <size_t... kIndices>

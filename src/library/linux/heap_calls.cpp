@@ -5,6 +5,7 @@
 
 #include "library/heap_sampler.h"
 #include "library/hooks.h"
+#include "platform/compiler.h"
 #include "platform/redirection.h"
 #include "recorder/heap_counts.h"
 
@@ -66,7 +67,7 @@ struct OwnCounts {
   HeapCounts::Block* shared_block = nullptr;
   uint32_t events = 0;  // If it moves during a call, that has gone through another hook and been counted there.
 };
-constinit thread_local OwnCounts own __attribute__((tls_model("initial-exec")));
+STROBO_THREAD_LOCAL OwnCounts own;
 
 bool is_on() { return hooks_serve(recorder::feature_bit(STROBO_FEATURE_ALLOCATIONS)); }
 
@@ -123,7 +124,7 @@ template <size_t kIndex>
 __attribute__((flatten)) void* hook(uintptr_t first, uintptr_t second, uintptr_t third) {
   constexpr Shape kShape = kCalls[kIndex].shape;
   const auto original = reinterpret_cast<Call>(originals[kIndex]);
-  const auto caller = reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa());
+  const auto caller = STROBO_CALLERS_SP();
   const HeapKey key = heap_key(Heap::kNative, reinterpret_cast<void*>(first));
   if (kShape == Shape::kFree && (first == 0 || watched_objects.may_have(key))) [[unlikely]] {
     return release_watched(first, second, third, original);

@@ -1,4 +1,8 @@
+set(sources_arm64 linux/arm64/waiting.cpp)
 strobo_in_process_library(platform SOURCES
+  linux/${STROBO_PROCESSOR}/assembly.cpp
+  linux/${STROBO_PROCESSOR}/context.cpp
+  ${sources_${STROBO_PROCESSOR}}
   linux/clock.cpp
   linux/dynamic_symbols.cpp
   linux/helper_thread.cpp
@@ -6,6 +10,7 @@ strobo_in_process_library(platform SOURCES
   linux/known_runtimes.cpp
   linux/memory.cpp
   linux/modules.cpp
+  linux/object_list.cpp
   linux/own_thread_start.cpp
   linux/program_file.cpp
   linux/restarts.cpp
@@ -16,15 +21,17 @@ strobo_in_process_library(platform SOURCES
 
 # What the library needs besides, for code that is not signal-safe.
 strobo_in_process_library(platform_library
-  SOURCES linux/control_socket.cpp linux/cycle_counter.cpp linux/energy.cpp linux/files.cpp linux/hosting.cpp
-          linux/library_thread.cpp linux/own_handler.cpp linux/redirection.cpp
+  SOURCES linux/control_socket.cpp linux/${STROBO_PROCESSOR}/cycle_counter.cpp linux/energy.cpp linux/files.cpp
+          linux/hosting.cpp linux/library_thread.cpp linux/own_handler.cpp linux/redirection.cpp
   LINKS strobo_platform)
 
-# What the commands need, outside the profiled process.
-strobo_library(platform_host
-  SOURCES linux/console.cpp linux/control_client.cpp linux/desktop.cpp linux/launch.cpp
-          linux/machine.cpp linux/private_file.cpp linux/session_host.cpp linux/signal_witness.cpp linux/tcp_callers.cpp
-  LINKS strobo_platform_library)
-
 strobo_seldom_run(linux/control_socket.cpp linux/dynamic_symbols.cpp linux/energy.cpp linux/files.cpp
-                  linux/hosting.cpp linux/program_file.cpp linux/redirection.cpp)
+                  linux/hosting.cpp linux/object_list.cpp linux/program_file.cpp linux/redirection.cpp)
+
+# What the commands need, outside the profiled process.
+if(STROBO_LIBC STREQUAL "glibc")
+  strobo_library(platform_host
+    SOURCES linux/console.cpp linux/control_client.cpp linux/desktop.cpp linux/launch.cpp
+            linux/machine.cpp linux/private_file.cpp linux/session_host.cpp linux/signal_witness.cpp linux/tcp_callers.cpp
+    LINKS strobo_platform_library)
+endif()

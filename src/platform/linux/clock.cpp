@@ -40,7 +40,7 @@ uint64_t find_vdso_function(std::string_view name) {
 
 }  // namespace
 
-void prepare_clock() { vdso_get_time = reinterpret_cast<GetTime>(find_vdso_function("__vdso_clock_gettime")); }
+void prepare_clock() { vdso_get_time = reinterpret_cast<GetTime>(find_vdso_function(kVdsoGetTime)); }
 
 int64_t now() {
   timespec time{};

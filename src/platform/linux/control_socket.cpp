@@ -38,10 +38,10 @@ void release(Descriptor& descriptor) {
 
 // A process that is killed, or calls `exec`, cannot remove its own.
 void sweep(Descriptor folder, uint64_t space) {
-  alignas(dirent64) std::array<char, 4096> entries{};
+  alignas(dirent) std::array<char, 4096> entries{};
   for (long size = 0; space != 0 && (size = sys(SYS_getdents64, folder, entries.data(), entries.size())) > 0;) {
-    for (long at = 0; at < size; at += reinterpret_cast<const dirent64*>(&entries[at])->d_reclen) {
-      const char* file = &entries[at + offsetof(dirent64, d_name)];
+    for (long at = 0; at < size; at += reinterpret_cast<const dirent*>(&entries[at])->d_reclen) {
+      const char* file = &entries[at + offsetof(dirent, d_name)];
       const std::optional<ControlName> name = ControlName::of(file + (file[0] == '.' ? 1 : 0));
       if (name && name->space == space && sys(SYS_getpgid, name->pid) == -ESRCH) sys(SYS_unlinkat, folder, file, 0);
     }

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "platform/linux/syscall.h"
-#include "platform/memory.h"
 #include "platform/modules.h"
 
 namespace strobo::platform {
@@ -53,7 +52,7 @@ uint32_t DynamicModule::next_candidate(uint32_t index) const {
 
 bool DynamicModule::store(const uint64_t* word, uint64_t value) const {
   const auto address = reinterpret_cast<uint64_t>(word);
-  const auto page_of = [](uint64_t at) { return at / kPageSize * kPageSize; };
+  const auto page_of = [](uint64_t at) { return at / page_size() * page_size(); };
   int protection = 0;
   bool is_sealed = false;
   for (const Elf64_Phdr& segment : std::span(info_.dlpi_phdr, info_.dlpi_phnum)) {
@@ -66,9 +65,9 @@ bool DynamicModule::store(const uint64_t* word, uint64_t value) const {
   if (protection == 0 || address % sizeof *word != 0) return false;
   if (is_sealed) protection &= ~PROT_WRITE;
   const bool is_guarded = (protection & PROT_WRITE) == 0;
-  if (is_guarded && sys(SYS_mprotect, page_of(address), kPageSize, protection | PROT_WRITE) != 0) return false;
+  if (is_guarded && sys(SYS_mprotect, page_of(address), page_size(), protection | PROT_WRITE) != 0) return false;
   __atomic_store_n(const_cast<uint64_t*>(word), value, __ATOMIC_SEQ_CST);
-  if (is_guarded) sys(SYS_mprotect, page_of(address), kPageSize, protection);
+  if (is_guarded) sys(SYS_mprotect, page_of(address), page_size(), protection);
   return true;
 }
 

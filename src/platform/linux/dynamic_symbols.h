@@ -6,6 +6,9 @@
 #include <span>
 #include <string_view>
 
+#include "abi.h"
+#include "c_library.h"
+
 namespace strobo::platform {
 
 class DynamicModule {
@@ -13,7 +16,7 @@ class DynamicModule {
   explicit DynamicModule(const dl_phdr_info& info);
 
   uint64_t bias() const { return info_.dlpi_addr; }
-  bool is_program() const { return info_.dlpi_name[0] == '\0'; }
+  bool is_program() const { return platform::is_program(info_); }
 
   // Calls take(symbol) for each version of a function that it defines.
   template <typename Take>
@@ -30,8 +33,7 @@ class DynamicModule {
   void for_slots(Take take) const {
     for (const std::span<const Elf64_Rela> table : {data_relocations_, call_relocations_}) {
       for (const Elf64_Rela& each : table) {
-        const uint32_t type = ELF64_R_TYPE(each.r_info);
-        if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64) continue;
+        if (!binds_a_word(ELF64_R_TYPE(each.r_info))) continue;
         take(names_ + symbols_[ELF64_R_SYM(each.r_info)].st_name, reinterpret_cast<uint64_t*>(bias() + each.r_offset));
       }
     }

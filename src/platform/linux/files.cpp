@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "c_library.h"
 #include "platform/clock.h"
 #include "platform/linux/signals.h"
 #include "platform/text_buffer.h"
@@ -57,7 +58,7 @@ int write_and_close(int file, std::span<const uint8_t> bytes) {
 }  // namespace
 
 const char* describe_error(int error) {
-  const char* text = strerrordesc_np(error);
+  const char* text = error_text(error);
   return text != nullptr ? text : "Unknown error";
 }
 
@@ -154,7 +155,9 @@ size_t wait_for_stream(std::span<const Descriptor> streams, size_t first, int64_
 }
 
 size_t read_some(Descriptor stream, std::span<uint8_t> bytes) {
-  return std::max<ssize_t>(TEMP_FAILURE_RETRY(read(static_cast<int>(stream), bytes.data(), bytes.size())), 0);
+  ssize_t size = 0;
+  while ((size = read(static_cast<int>(stream), bytes.data(), bytes.size())) < 0 && errno == EINTR) continue;
+  return std::max<ssize_t>(size, 0);
 }
 
 void complain(const char* message) {

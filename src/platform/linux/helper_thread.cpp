@@ -13,34 +13,6 @@
 // Makes a thread that runs main(argument) on `stack`, and returns its id or minus the error number.
 extern "C" long strobo_clone(long flags, void* stack, int32_t* id, void* cleared_at_exit, void* tls, void* argument,
                              void* main);
-asm(R"(
-  .pushsection .text.strobo_clone, "ax", @progbits
-  .globl strobo_clone
-  .hidden strobo_clone
-  .type strobo_clone, @function
-strobo_clone:
-  .cfi_startproc
-  mov 8(%rsp), %rax
-  mov %rax, -8(%rsi)
-  mov %rcx, %r10
-  mov $56, %eax
-  syscall
-  test %rax, %rax
-  jz 1f
-  ret
-1:
-  .cfi_undefined %rip
-  xor %ebp, %ebp
-  mov %r9, %rdi
-  mov -8(%rsp), %rax
-  call *%rax
-  xor %edi, %edi
-  mov $60, %eax
-  syscall
-  .cfi_endproc
-  .size strobo_clone, . - strobo_clone
-  .popsection
-)");
 
 namespace strobo::platform {
 namespace {

@@ -10,39 +10,13 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "c_library.h"
 #include "platform/linux/syscall.h"
 #include "platform/memory.h"
-
-// Weak, so that the library names no other than the C library. It is always there.
-extern "C" __attribute__((weak)) void* __libc_stack_end;
 
 // A static program need not take these.
 #pragma weak dlopen
 #pragma weak dlsym
-
-asm(R"(
-  .pushsection .text.strobo_read_own_registers, "ax", @progbits
-  .globl strobo_read_own_registers
-  .hidden strobo_read_own_registers
-  .type strobo_read_own_registers, @function
-strobo_read_own_registers:
-  .cfi_startproc
-  mov %rbx, 3*8(%rdi)
-  mov %rbp, 6*8(%rdi)
-  lea 8(%rsp), %rax
-  mov %rax, 7*8(%rdi)
-  mov %r12, 12*8(%rdi)
-  mov %r13, 13*8(%rdi)
-  mov %r14, 14*8(%rdi)
-  mov %r15, 15*8(%rdi)
-  mov (%rsp), %rax
-  mov %rax, 16*8(%rdi)
-  mov $0x1f0c8, %eax
-  ret
-  .cfi_endproc
-  .size strobo_read_own_registers, . - strobo_read_own_registers
-  .popsection
-)");
 
 namespace strobo::platform {
 namespace {
@@ -62,7 +36,7 @@ void end_round(void* round) {
 
 }  // namespace
 
-std::string_view platform_name() { return "linux-x86_64"; }
+std::string_view platform_name() { return kPlatformName; }
 
 std::string_view read_command(std::span<char> buffer) {
   const int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
@@ -85,14 +59,12 @@ void* find_exported(const char* name) {
 }
 
 void stay_loaded() {
-  dl_find_object found{};
-  if (&dlopen == nullptr || _dl_find_object(&end_key, &found) != 0) return;
-  const link_map& module = *found.dlfo_link_map;
-  if (module.l_name[0] == '\0') return;
-  for (const Elf64_Dyn* entry = module.l_ld; entry->d_tag != DT_NULL; ++entry) {
+  const link_map* module = unloadable_module_of(&end_key);
+  if (&dlopen == nullptr || module == nullptr) return;
+  for (const Elf64_Dyn* entry = module->l_ld; entry->d_tag != DT_NULL; ++entry) {
     if (entry->d_tag == DT_FLAGS_1 && (entry->d_un.d_val & DF_1_NODELETE) != 0) return;
   }
-  dlopen(module.l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
 void outside_loader(void (*function)()) { function(); }
@@ -104,7 +76,7 @@ StackBounds main_stack() {
   constexpr rlim_t kLeastRoom = rlim_t{128} << 20;
   rlimit limit{};
   sys(SYS_prlimit64, 0, RLIMIT_STACK, nullptr, &limit);
-  const uint64_t high = round_up(reinterpret_cast<uint64_t>(__libc_stack_end), kPageSize);
+  const uint64_t high = round_up(main_stack_end(), page_size());
   return {high - std::min(limit.rlim_cur, kLeastRoom), high};
 }
 

@@ -10,7 +10,9 @@
 #include <cerrno>
 #include <utility>
 
+#include "c_library.h"
 #include "platform/clock.h"
+#include "platform/linux/context.h"
 #include "platform/linux/kernel_version.h"
 #include "platform/linux/signals.h"
 #include "platform/linux/syscall.h"
@@ -46,20 +48,9 @@ int descriptor_limit() {
 
 sigval marked(Cookie cookie) { return {.sival_ptr = reinterpret_cast<void*>(kMark << 32 | cookie)}; }
 
-const greg_t* registers_of(const void* context) { return static_cast<const ucontext_t*>(context)->uc_mcontext.gregs; }
-
-// `syscall` leaves the return address in rcx and the flags in r11; a fault sets the resume flag.
-Interrupt::Origin origin_of(const void* context) {
-  constexpr greg_t kResumeFlag = 1 << 16;
-  constexpr greg_t kRestartedCall = 2;
-  const greg_t* registers = registers_of(context);
-  const auto ahead = static_cast<uint64_t>(registers[REG_RCX]) - static_cast<uint64_t>(registers[REG_RIP]);
-  if ((ahead == 0 || ahead == kRestartedCall) && registers[REG_R11] == registers[REG_EFL]) {
-    const bool unmasks = (registers[REG_RDI] == SIG_UNBLOCK || registers[REG_RDI] == SIG_SETMASK) &&
-                         registers[REG_R10] == sizeof(SignalMask) && registers[REG_RAX] == 0;
-    return unmasks ? Interrupt::Origin::kUnmasking : Interrupt::Origin::kKernel;
-  }
-  return (registers[REG_EFL] & kResumeFlag) != 0 ? Interrupt::Origin::kKernel : Interrupt::Origin::kUserMode;
+Interrupt interrupt_from(Interrupt::Cause cause, Cookie cookie, const void* context) {
+  const auto* saved = static_cast<const ucontext_t*>(context);
+  return {cause, saved != nullptr ? origin_of(*saved, cause) : Interrupt::Origin::kUserMode, cookie, context};
 }
 
 }  // namespace
@@ -72,27 +63,14 @@ std::optional<Interrupt> decode_interrupt(const siginfo_t& info, const void* con
     const int first = chosen_descriptor.load(std::memory_order_relaxed);
     const auto index = static_cast<size_t>(info.si_fd - first);
     if (first < 0 || index >= clock_cookies.size()) return std::nullopt;
-    return Interrupt{.cause = info.si_code == POLL_IN ? Cause::kUserClock : Cause::kUserClockFirst,
-                     .origin = context != nullptr ? origin_of(context) : Interrupt::Origin::kUserMode,
-                     .cookie = clock_cookies[index].load(std::memory_order_relaxed),
-                     .context = context};
+    return interrupt_from(info.si_code == POLL_IN ? Cause::kUserClock : Cause::kUserClockFirst,
+                          clock_cookies[index].load(std::memory_order_relaxed), context);
   }
   const auto value = reinterpret_cast<uint64_t>(info.si_value.sival_ptr);
   if ((info.si_code != SI_TIMER && info.si_code != SI_QUEUE) || value >> 32 != kMark) return std::nullopt;
   const auto cookie = static_cast<Cookie>(value);
   if (cookie == kNoCookie || context == nullptr) return Interrupt{};
-  return Interrupt{.cause = info.si_code == SI_TIMER ? Cause::kCpuTimer : Cause::kRequest,
-                   .origin = origin_of(context),
-                   .cookie = cookie,
-                   .context = context};
-}
-
-void read_registers(const Interrupt& interrupt, std::span<uint64_t> values) {
-  static constexpr std::array<uint8_t, 17> kByDwarfNumber = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
-                                                             REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
-                                                             REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
-  const greg_t* registers = registers_of(interrupt.context);
-  for (size_t i = 0; i < kByDwarfNumber.size(); ++i) values[i] = registers[kByDwarfNumber[i]];
+  return interrupt_from(info.si_code == SI_TIMER ? Cause::kCpuTimer : Cause::kRequest, cookie, context);
 }
 
 void set_interrupt_stack(StackBounds stack) {
@@ -175,7 +153,7 @@ bool CpuTimer::create(ThreadId thread, Cookie cookie) {
   event.sigev_value = marked(cookie);
   event.sigev_signo = sampling_signal();
   event.sigev_notify = SIGEV_THREAD_ID;
-  event._sigev_un._tid = thread;
+  aim_at_thread(event, thread);
   int id = -1;
   const bool created = sys(SYS_timer_create, thread_cpu_clock(thread), &event, &id) == 0;
   id_.store(created ? id : -1, std::memory_order_relaxed);

@@ -2,21 +2,22 @@
 
 #include <pthread.h>
 
+#include <bit>
 #include <cerrno>
 #include <cstdlib>
 
+#include "c_library.h"
 #include "platform/clock.h"
+#include "platform/compiler.h"
 #include "platform/linux/own_thread_start.h"
 #include "platform/linux/signals.h"
 
 namespace strobo::platform {
 namespace {
 
-// The C library cancels threads and changes their user with these two.
-constexpr SignalMask kLibcSignals = signal_bit(32) | signal_bit(33);
 constexpr SignalMask kFaults = signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGFPE) | signal_bit(SIGILL);
 
-constinit thread_local SignalMask held_back __attribute__((tls_model("initial-exec"))) = 0;
+STROBO_THREAD_LOCAL SignalMask held_back = 0;
 
 }  // namespace
 
@@ -44,14 +45,14 @@ bool LibraryThread::start(Main main, void* argument) {
   if (role_ == Role::kCallbacks) {
     pthread_detach(handle);
   } else {
-    handle_ = handle;
+    handle_ = std::bit_cast<uintptr_t>(handle);
   }
   while (id_.load() == 0) wait_while(id_, 0, kNever);
   return true;
 }
 
 void LibraryThread::join() {
-  if (handle_ != 0) pthread_join(handle_, nullptr);
+  if (handle_ != 0) pthread_join(std::bit_cast<pthread_t>(handle_), nullptr);
   handle_ = 0;
 }
 

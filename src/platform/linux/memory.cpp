@@ -35,18 +35,20 @@ __attribute__((no_sanitize("address", "thread"))) size_t probe_and_copy(uint64_t
 }  // namespace
 
 void* reserve_pages(size_t size) {
-  const long guard = sys(SYS_mmap, nullptr, size + kPageSize, PROT_NONE, kPrivate, -1, 0);
+  const long guard = sys(SYS_mmap, nullptr, size + page_size(), PROT_NONE, kPrivate, -1, 0);
   if (guard < 0) return nullptr;
-  const uint64_t start = guard + kPageSize;
+  const uint64_t start = guard + page_size();
   if (sys(SYS_mprotect, start, size, PROT_READ | PROT_WRITE) != 0) {
-    sys(SYS_munmap, guard, size + kPageSize);
+    sys(SYS_munmap, guard, size + page_size());
     return nullptr;
   }
   sys(SYS_madvise, start, size, MADV_NOHUGEPAGE);
   return reinterpret_cast<void*>(start);
 }
 
-void release_pages(void* start, size_t size) { unmap_pages(static_cast<char*>(start) - kPageSize, size + kPageSize); }
+void release_pages(void* start, size_t size) {
+  unmap_pages(static_cast<char*>(start) - page_size(), size + page_size());
+}
 
 void* map_pages(size_t size) {
   const long start = sys(SYS_mmap, nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -68,8 +70,8 @@ void reset_pages(void* start, size_t size) {
 }
 
 void discard_pages(uint64_t start, uint64_t end) {
-  start = round_up(start, kPageSize);
-  if (end >= start + kPageSize) sys(SYS_madvise, start, (end - start) / kPageSize * kPageSize, MADV_DONTNEED);
+  start = round_up(start, page_size());
+  if (end >= start + page_size()) sys(SYS_madvise, start, (end - start) / page_size() * page_size(), MADV_DONTNEED);
 }
 
 PageFaults page_faults() {

@@ -1,7 +1,6 @@
-// By _dl_find_object, and checked reads of what it points to. SIGNAL-SAFE, except find_permanent_modules.
+// By what the loader knows, and checked reads of that. SIGNAL-SAFE, except find_permanent_modules.
 #include "platform/modules.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
 #include <sys/auxv.h>
@@ -9,30 +8,29 @@
 #include <algorithm>
 #include <span>
 
+#include "c_library.h"
 #include "platform/linux/syscall.h"
 #include "platform/memory.h"
 #include "platform/text_buffer.h"
-
-#pragma weak _r_debug
 
 namespace strobo::platform {
 namespace {
 
 // 0 in a static program.
-uint64_t loader_base() { return &_r_debug != nullptr ? _r_debug.r_ldbase : 0; }
+uint64_t loader_base() { return debugger_list() != nullptr ? debugger_list()->r_ldbase : 0; }
 
 // Written once, before any reader starts. A module that does not fit only takes the slower path.
 std::array<uint64_t, 512> permanent_biases;
 size_t permanent_count = 0;
 uint64_t vdso_start = 0;
-// The main program's segments may lie apart, and _dl_find_object then gives only the one asked about.
+// The main program's segments may lie apart, and glibc then gives only the one asked about.
 uint64_t program_header_address = 0;
 std::array<char, 4096> program_path;
 LoadedModule program_file;
 
 bool is_permanent(uint64_t bias) {
   const std::span biases(permanent_biases.data(), permanent_count);
-  return std::ranges::find(biases, bias) != biases.end();
+  return !kLibcUnloadsModules || std::ranges::find(biases, bias) != biases.end();
 }
 
 template <typename Value>
@@ -75,13 +73,13 @@ uint64_t read_segments(uint64_t header_address, ModuleScratch& scratch, LoadedMo
     const uint64_t start = module.bias + segment.p_vaddr;
     const uint64_t end = start + segment.p_memsz;
     if (first_mapping_end == 0) {
-      module.start = start / kPageSize * kPageSize;
-      first_mapping_end = round_up(end, kPageSize);
+      module.start = start / page_size() * page_size();
+      first_mapping_end = round_up(end, page_size());
     }
     module.end = end;
     // Only segments that touch make one range: what lies between others cannot be read.
     if ((segment.p_flags & PF_X) != 0) {
-      const bool touches = start <= round_up(module.code_end, kPageSize);
+      const bool touches = start <= round_up(module.code_end, page_size());
       if (!touches && end - start > module.code_end - module.code_start) module.code_start = start;
       if (touches || module.code_start == start) module.code_end = end;
     }
@@ -138,7 +136,7 @@ void find_program_file() {
 // itself among the former. A static program has no loader in the list, and is itself the first.
 void find_permanent_modules() {
   vdso_start = getauxval(AT_SYSINFO_EHDR);
-  program_header_address = getauxval(AT_PHDR) / kPageSize * kPageSize;
+  program_header_address = getauxval(AT_PHDR) / page_size() * page_size();
   find_program_file();
   dl_iterate_phdr(
       [](dl_phdr_info* module, size_t, void*) {
@@ -159,18 +157,13 @@ std::string_view impersonal_path(std::string_view path) {
   return path;
 }
 
-bool has_module_at(uint64_t address) {
-  dl_find_object found{};
-  return _dl_find_object(reinterpret_cast<void*>(address), &found) == 0;
-}
+bool has_module_at(uint64_t address) { return has_object_at(address, vdso_start); }
 
 bool module_has_note(uint64_t address, std::string_view owner) {
-  dl_find_object found{};
+  LoadedObject found;
   Elf64_Ehdr header{};
-  if (_dl_find_object(reinterpret_cast<void*>(address), &found) != 0) return false;
-  const uint64_t bias = found.dlfo_link_map->l_addr;
-  const bool is_program = found.dlfo_link_map->l_name[0] == '\0';
-  const uint64_t start = is_program ? program_header_address : reinterpret_cast<uint64_t>(found.dlfo_map_start);
+  if (!find_object(address, vdso_start, found)) return false;
+  const uint64_t bias = found.bias, start = found.name[0] == '\0' ? program_header_address : found.start;
   if (!read_value(start, header)) return false;
   for (size_t index = 0; index < header.e_phnum; ++index) {
     Elf64_Phdr segment{};
@@ -189,20 +182,18 @@ bool module_has_note(uint64_t address, std::string_view owner) {
 }
 
 bool describe_module(uint64_t address, ModuleScratch& scratch, LoadedModule& module) {
-  dl_find_object found{};
-  link_map entry{};
-  if (_dl_find_object(reinterpret_cast<void*>(address), &found) != 0) return false;
-  if (!read_value(reinterpret_cast<uint64_t>(found.dlfo_link_map), entry)) return false;
-  const auto name_address = reinterpret_cast<uint64_t>(entry.l_name);
+  LoadedObject found;
+  if (!find_object(address, vdso_start, found)) return false;
+  const auto name_address = reinterpret_cast<uint64_t>(found.name);
   scratch.name[read_memory(name_address, scratch.name.data(), scratch.name.size() - 1)] = '\0';
   const std::string_view name = scratch.name.data();
 
-  module = {.bias = entry.l_addr,
-            .table_index = reinterpret_cast<uint64_t>(found.dlfo_eh_frame),
-            .permanent = is_permanent(entry.l_addr),
+  module = {.bias = found.bias,
+            .table_index = found.table_index,
+            .permanent = is_permanent(found.bias),
             .fingerprint_address = name_address,
             .fingerprint_size = std::min(name.size() + 1, kMaxFingerprintSize)};
-  uint64_t first_mapping_end = read_segments(reinterpret_cast<uint64_t>(found.dlfo_map_start), scratch, module);
+  uint64_t first_mapping_end = read_segments(found.start, scratch, module);
   if (first_mapping_end == 0 && name.empty())
     first_mapping_end = read_segments(program_header_address, scratch, module);
   if (first_mapping_end == 0 || address < module.start || address >= module.end) return false;
@@ -218,9 +209,8 @@ bool describe_module(uint64_t address, ModuleScratch& scratch, LoadedModule& mod
     if (module.build_id.empty()) identify_file(module.path.begin(), module);
   }
   // What was read belongs together only if the loader still says the same.
-  dl_find_object again{};
-  return _dl_find_object(reinterpret_cast<void*>(address), &again) == 0 && again.dlfo_link_map == found.dlfo_link_map &&
-         again.dlfo_eh_frame == found.dlfo_eh_frame;
+  LoadedObject again;
+  return find_object(address, vdso_start, again) && again == found;
 }
 
 }  // namespace strobo::platform

@@ -8,12 +8,10 @@
 #include <array>
 #include <cstring>
 
+#include "c_library.h"
 #include "platform/linux/restarts.h"
 #include "platform/linux/signals.h"
 #include "platform/text_buffer.h"
-
-// ThreadSanitizer holds back the signals of a handler that `sigaction` has installed, until their stack has gone.
-extern "C" int __sigaction(int number, const struct sigaction* action, struct sigaction* old) noexcept;
 
 namespace strobo::platform {
 namespace {
@@ -48,7 +46,7 @@ void pass_on(int number, siginfo_t* info, ucontext_t* context) {
   }
   if ((earlier.flags & SA_RESTART) == 0) undo_restart(*context);
   const SignalMask own = (earlier.flags & SA_NODEFER) != 0 ? 0 : signal_bit(number);
-  change_signal_mask(SIG_SETMASK, context->uc_sigmask.__val[0] | earlier.mask | own);
+  change_signal_mask(SIG_SETMASK, bits_of(context->uc_sigmask) | earlier.mask | own);
   reinterpret_cast<void (*)(int, siginfo_t*, void*)>(earlier.handler)(number, info, context);
 }
 
@@ -58,7 +56,7 @@ void on_library_signal(int number, siginfo_t* info, void* raw_context) {
   auto* context = static_cast<ucontext_t*>(raw_context);
   const std::optional<Interrupt> interrupt = decode_interrupt(*info, context);
   if (interrupt) take_interrupt(*interrupt);
-  undo_unwanted_restart(*context);
+  undo_unwanted_restart(*context, interrupt);
   if (!interrupt) pass_on(number, info, context);
 }
 
@@ -78,7 +76,7 @@ int signal_named(std::string_view name) {
   };
   take("SIG");
   for (int number = 1; number < NSIG; ++number) {
-    const char* known = sigabbrev_np(number);
+    const char* known = signal_name(number);
     if (known != nullptr && name.size() == strlen(known) && take(known)) return number;
   }
   const int base = take("RTMIN") ? SIGRTMIN : take("RTMAX") ? SIGRTMAX : 0;
@@ -105,8 +103,8 @@ bool install_interrupt_handler(void (*on_interrupt)(const Interrupt&)) {
   struct sigaction action{};
   action.sa_sigaction = on_library_signal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
-  action.sa_mask.__val[0] = ~SignalMask{0};
-  if (__sigaction(signal, &action, nullptr) != 0) return false;
+  bits_of(action.sa_mask) = ~SignalMask{0};
+  if (install_action(signal, action) != 0) return false;
   expect_sampling_handler(signal);
   return true;
 }

@@ -15,7 +15,6 @@
 namespace strobo::platform {
 namespace {
 
-constexpr std::string_view kOurLoader = "/ld-linux-x86-64.so.2";
 constexpr std::string_view kDefaultFolders = "/bin:/usr/bin";
 
 // As much of a script as the kernel looks at, and a zero.
@@ -41,7 +40,7 @@ bool gains_rights(const char* path, const struct stat& status) {
 ProgramKind inspect_elf(long file, std::string_view path, Head& head) {
   Elf64_Ehdr header{};
   __builtin_memcpy(&header, head.data(), sizeof header);
-  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64) return ProgramKind::kForeign;
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != kElfMachine) return ProgramKind::kForeign;
   for (size_t index = 0; index < header.e_phnum; ++index) {
     Elf64_Phdr segment{};
     if (sys(SYS_pread64, file, &segment, sizeof segment, header.e_phoff + index * sizeof segment) <= 0) break;
@@ -92,7 +91,7 @@ std::string_view why_unprofiled(ProgramKind kind) {
     case ProgramKind::kPrivileged:
       return "is setuid, setgid or has file capabilities";
     case ProgramKind::kForeign:
-      return "is not an x86-64 program that uses glibc";
+      return kIsForeign;
     default:
       return {};
   }

@@ -22,6 +22,10 @@ using SignalMask = uint64_t;
 constexpr SignalMask signal_bit(int signal) { return SignalMask{1} << (signal - 1); }
 constexpr SignalMask kSamplingSignalBit = signal_bit(kSamplingSignal);
 
+// Signals 1 to 64, which are all that there are.
+inline SignalMask& bits_of(sigset_t& set) { return *reinterpret_cast<SignalMask*>(&set); }
+inline SignalMask bits_of(const sigset_t& set) { return *reinterpret_cast<const SignalMask*>(&set); }
+
 // Returns the calling thread's mask as it was.
 inline SignalMask change_signal_mask(int how, SignalMask mask) {
   SignalMask before = 0;

@@ -37,7 +37,7 @@ std::string_view stat_fields(std::string_view stat) {
 Observation parse_blocked(std::string_view text) {
   Observation seen{.state = Observation::State::kBlocked, .in_system_call = text[0] != '-'};
   const uint64_t number = leading_number(take_until(text, ' '));
-  for (const unsigned dwarf_number : {5, 4, 1, 10, 8, 9}) {
+  for (const unsigned dwarf_number : kArgumentRegisters) {
     if (!seen.in_system_call) break;
     seen.arguments[seen.argument_count++] = {dwarf_number, leading_number(take_until(text, ' '), 16)};
   }
@@ -147,7 +147,7 @@ std::optional<bool> ThreadInspector::accepts_interrupts(ThreadId thread) {
 uint64_t ThreadInspector::resident_bytes() {
   std::string_view text = read(own_thread_id(), "statm");
   take_until(text, ' ');
-  return leading_number(text) * kPageSize;
+  return leading_number(text) * page_size();
 }
 
 size_t ThreadInspector::count() const {
@@ -161,8 +161,8 @@ std::span<ThreadId> ThreadInspector::list(std::span<ThreadId> threads) {
   for (long size = 0; (size = sys(SYS_getdents64, folder_, buffer_.data(), buffer_.size())) > 0;) {
     uint16_t length = 0;
     for (const char* entry = buffer_.data(); entry < buffer_.data() + size; entry += length) {
-      __builtin_memcpy(&length, entry + offsetof(dirent64, d_reclen), sizeof length);
-      const uint64_t thread = leading_number(entry + offsetof(dirent64, d_name));
+      __builtin_memcpy(&length, entry + offsetof(dirent, d_reclen), sizeof length);
+      const uint64_t thread = leading_number(entry + offsetof(dirent, d_name));
       if (thread != 0 && found < threads.size()) threads[found++] = static_cast<ThreadId>(thread);
     }
   }

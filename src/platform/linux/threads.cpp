@@ -11,27 +11,6 @@
 #include "platform/linux/syscall.h"
 
 extern "C" void strobo_call_on_stack(void* argument, void (*function)(void*), uint64_t top);
-asm(R"(
-  .pushsection .text.strobo_call_on_stack, "ax", @progbits
-  .globl strobo_call_on_stack
-  .hidden strobo_call_on_stack
-  .type strobo_call_on_stack, @function
-strobo_call_on_stack:
-  .cfi_startproc
-  push %rbp
-  .cfi_def_cfa_offset 16
-  .cfi_offset %rbp, -16
-  mov %rsp, %rbp
-  .cfi_def_cfa_register %rbp
-  mov %rdx, %rsp
-  call *%rsi
-  leave
-  .cfi_def_cfa %rsp, 8
-  ret
-  .cfi_endproc
-  .size strobo_call_on_stack, . - strobo_call_on_stack
-  .popsection
-)");
 
 namespace strobo::platform {
 

@@ -55,7 +55,7 @@ unwind::WalkRequest request_for(platform::StackBounds stack, const platform::Int
   constexpr uint64_t kRedZone = 128;
   unwind::WalkRequest request{.own_thread = true};
   platform::read_registers(interrupt, request.registers.values);
-  request.registers.known = (1U << unwind::Registers::kCount) - 1;
+  request.registers.known = unwind::Registers::kAll;
   const uint64_t sp = request.registers.values[unwind::Registers::kSp];
   if (stack.contains(sp)) {
     request.mapped_stack = {sp - std::min(kRedZone, sp % platform::kPageSize), stack.high};

@@ -3,6 +3,7 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/torture)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/torture/plugins)
 add_compile_definitions(_GNU_SOURCE)
+include_directories(${STROBO_PROCESSOR})
 add_compile_options(-O2 -g -fomit-frame-pointer -fno-optimize-sibling-calls -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
 add_link_options(-pthread LINKER:-z,now LINKER:--enable-new-dtags)
 
@@ -44,17 +45,22 @@ endif()
 torture_program(calls calls.c interruptions.c)
 torture_program(locks locks.cpp)
 torture_program(processes processes.c exec.c privileges.c)
-torture_program(signals own_signals.c masks.c signal_stacks.c debugged.c)
+set(signal_cases_arm64 arm64/vectors.c)
+torture_program(signals own_signals.c masks.c signal_stacks.c debugged.c ${signal_cases_${STROBO_PROCESSOR}})
 torture_program(resources resources.c)
 
-find_library(JEMALLOC_LIBRARY NAMES libjemalloc.so.2 REQUIRED)
-torture_program(locks_jemalloc locks.cpp)
-target_link_libraries(torture_locks_jemalloc PRIVATE ${JEMALLOC_LIBRARY})
+torture_program(stacks stacks.c ${STROBO_PROCESSOR}/assembly.S)
+# A cross build has neither library for its processor.
+if(NOT CMAKE_CROSSCOMPILING)
+  find_library(JEMALLOC_LIBRARY NAMES libjemalloc.so.2 REQUIRED)
+  torture_program(locks_jemalloc locks.cpp)
+  target_link_libraries(torture_locks_jemalloc PRIVATE ${JEMALLOC_LIBRARY})
 
-find_library(BOOST_CONTEXT_LIBRARY boost_context REQUIRED)
-torture_program(stacks stacks.c assembly.S boost_fibers.cpp)
-target_link_libraries(torture_stacks PRIVATE ${BOOST_CONTEXT_LIBRARY})
-torture_program(stacks_frame_pointers stacks.c assembly.S)
+  find_library(BOOST_CONTEXT_LIBRARY boost_context REQUIRED)
+  target_sources(torture_stacks PRIVATE boost_fibers.cpp)
+  target_link_libraries(torture_stacks PRIVATE ${BOOST_CONTEXT_LIBRARY})
+endif()
+torture_program(stacks_frame_pointers stacks.c ${STROBO_PROCESSOR}/assembly.S)
 target_compile_options(torture_stacks_frame_pointers PRIVATE -fno-omit-frame-pointer)
 
 torture_program(processes_asan asan.c)
@@ -64,7 +70,7 @@ target_link_options(torture_processes_asan PRIVATE -fsanitize=address)
 # Where one of these compilers is missing, the runner reports its case as skipped.
 function(torture_foreign_program compiler source output)
   find_program(TORTURE_${compiler} ${compiler})
-  if(TORTURE_${compiler})
+  if(TORTURE_${compiler} AND NOT CMAKE_CROSSCOMPILING)
     add_custom_command(OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${output} DEPENDS ${source} VERBATIM
                        WORKING_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
                        COMMAND ${CMAKE_COMMAND} -E env CGO_ENABLED=1 GOCACHE=${CMAKE_CURRENT_BINARY_DIR}/go-cache

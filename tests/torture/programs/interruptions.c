@@ -1,5 +1,6 @@
 // The program's own signals end its calls exactly when they would have without a profiler.
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stdatomic.h>
@@ -7,11 +8,13 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
 
 #include "case.h"
+#include "machine.h"
 
 static atomic_int handled;
 
@@ -39,22 +42,23 @@ CASE(one_handler_ends_sigsuspend) {
 
 static int pipe_ends[2];
 
-// A handler for a call that will start again finds it wound back to its `syscall` instruction.
-static void check_call_ends(int number, siginfo_t* info, void* context) {
-  const greg_t* registers = ((ucontext_t*)context)->uc_mcontext.gregs;
-  const bool starts_again = registers[REG_RCX] == registers[REG_RIP] + 2 && registers[REG_RAX] == SYS_read;
-  handled += starts_again;
+static long sleeps_before_read;
+
+static long own_sleeps(void) {
+  struct rusage usage;
+  CHECK(getrusage(RUSAGE_THREAD, &usage) == 0);
+  return usage.ru_nvcsw;
 }
 
-// The instruction before the call changes rcx, so a signal that comes just before it does not look like that.
+// A handler for a call that will start again finds it wound back to the instruction that makes it.
+static void check_call_ends(int number, siginfo_t* info, void* context) {
+  handled += is_wound_back(context, SYS_read, own_sleeps() != sleeps_before_read);
+}
+
 static long read_a_byte(void) {
   char byte;
-  long result = SYS_read;
-  __asm__ volatile("xor %%ecx, %%ecx; syscall"
-                   : "+a"(result)
-                   : "D"(pipe_ends[0]), "S"(&byte), "d"(1)
-                   : "rcx", "r11", "memory");
-  return result;
+  sleeps_before_read = own_sleeps();
+  return direct_call(SYS_read, pipe_ends[0], (long)&byte, 1, 0);
 }
 
 CASE(a_handler_without_sa_restart_ends_read) {
@@ -64,6 +68,18 @@ CASE(a_handler_without_sa_restart_ends_read) {
   REPEAT_FOR_MS(1000) {
     spin_us(rand() % 100);
     CHECK(read_a_byte() == -EINTR && handled == 0);
+  }
+  alarm_in(0, 0);
+}
+
+CASE(a_handler_without_sa_restart_ends_no_call_that_would_not_wait) {
+  const int file = open(program_path, O_RDONLY);
+  CHECK(file >= 0 && pipe(pipe_ends) == 0);
+  set_handler(SIGALRM, count, 0);
+  alarm_in(200, 200);
+  REPEAT_FOR_MS(300) {
+    char byte = 0;
+    CHECK(pread(file, &byte, 1, 0) == 1 && write(pipe_ends[1], &byte, 1) == 1 && read(pipe_ends[0], &byte, 1) == 1);
   }
   alarm_in(0, 0);
 }

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "case.h"
+#include "machine.h"
 
 // A case that runs once for each signal, as `number`.
 #define SIGNAL_CASE(name)                \
@@ -193,11 +194,16 @@ CASE(sigprof_from_its_own_itimer) {
   }
 }
 
+static void count_breakpoint(int number, siginfo_t* info, void* context) {
+  count(number, info, context);
+  step_over_breakpoint(context);
+}
+
 CASE(sigtrap_from_breakpoints) {
-  set_handler(SIGTRAP, count, 0);
+  set_handler(SIGTRAP, count_breakpoint, 0);
   int sent = 0;
   REPEAT_FOR_MS(100) {
-    __asm__ volatile("int3");
+    hit_breakpoint();
     CHECK(received == ++sent);
     spin_us(10);
   }
@@ -271,13 +277,7 @@ SIGNAL_CASE(taken_by_sigwait_in_another_thread) {
 
 static uint64_t swap_mask_directly(uint64_t mask) {
   uint64_t before = 0;
-  long result = SYS_rt_sigprocmask;
-  register size_t size __asm__("r10") = sizeof mask;
-  __asm__ volatile("syscall"
-                   : "+a"(result)
-                   : "D"(SIG_SETMASK), "S"(&mask), "d"(&before), "r"(size)
-                   : "rcx", "r11", "memory");
-  CHECK(result == 0);
+  CHECK(direct_call(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, (long)&before, sizeof mask) == 0);
   return before;
 }
 

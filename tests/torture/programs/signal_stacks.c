@@ -9,8 +9,9 @@
 #include <unistd.h>
 
 #include "case.h"
+#include "machine.h"
 
-enum { kStackSize = 64 << 10, kSmallestStack = 2048 };
+enum { kStackSize = 64 << 10 };
 
 static _Thread_local stack_t own_stack;
 static _Thread_local sigjmp_buf landing;
@@ -36,13 +37,14 @@ static bool on_thread_stack(void) {
 }
 
 CASE(small_sigaltstack) {
-  char* memory = map_guarded(kPage);
-  memset(memory, 'x', kPage);
-  if (sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = kSmallestStack}, NULL) != 0) skip("this CPU needs more");
+  char* memory = map_guarded(2 * kPage);
+  memset(memory, 'x', 2 * kPage);
+  if (sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = kSmallestSignalStack}, NULL) != 0) skip("this CPU needs more");
   spin_us(kWorkUs);
   stack_t seen;
-  CHECK(sigaltstack(NULL, &seen) == 0 && seen.ss_sp == memory && seen.ss_size == kSmallestStack && !seen.ss_flags);
-  for (int i = 0; i < kPage; ++i) CHECK(memory[i] == 'x');
+  CHECK(sigaltstack(NULL, &seen) == 0 && seen.ss_sp == memory && seen.ss_size == kSmallestSignalStack &&
+        !seen.ss_flags);
+  for (int i = 0; i < 2 * kPage; ++i) CHECK(memory[i] == 'x');
   CHECK(sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = 16}, NULL) == -1 && errno == ENOMEM);
 }
 
@@ -178,10 +180,7 @@ CASE(stack_overflow_without_a_sigaltstack_kills) {
 }
 
 static void skip_instruction(int number, siginfo_t* info, void* context) {
-  greg_t* registers = ((ucontext_t*)context)->uc_mcontext.gregs;
-  CHECK(info->si_addr == (void*)registers[REG_RIP]);
-  registers[REG_RIP] += 2;
-  registers[REG_RAX] = 42;
+  CHECK((uintptr_t)info->si_addr == skip_illegal_instruction(context, 42));
 }
 
 // Virtual machines turn faults into exceptions this way.
@@ -189,10 +188,8 @@ CASE(handler_changes_the_context) {
   install_stack(kStackSize);
   set_handler(SIGILL, skip_instruction, SA_ONSTACK);
   REPEAT_FOR_MS(200) {
-    int result = 0;
     double kept = 1.5;
-    __asm__ volatile("ud2" : "+a"(result), "+x"(kept));
-    CHECK(result == 42 && kept == 1.5);
+    CHECK(run_illegal_instruction(&kept) == 42 && kept == 1.5);
   }
 }
 

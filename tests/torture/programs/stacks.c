@@ -7,8 +7,9 @@
 #include <unistd.h>
 
 #include "case.h"
+#include "machine.h"
 
-enum { kThreadStack = 64 << 10, kDepth = 100000, kFibers = 8, kSpins = 100000000 };
+enum { kDepth = 100000, kFibers = 8, kSpins = 100000000 };
 
 static void run_on_stack(void* (*run)(void*), size_t size) {
   char* stack = map_guarded(size);
@@ -28,7 +29,7 @@ FRAME static void* nearly_full_thread(void* stack) {
 }
 
 CASE(thread_with_1_kib_left) {
-  run_on_stack(nearly_full_thread, kThreadStack);
+  run_on_stack(nearly_full_thread, kSmallThreadStack);
   expect_stack("nearly_full_thread;call_with_stack_left;leaf");
 }
 
@@ -53,7 +54,7 @@ static void* call_libc_when_nearly_full(void* stack) {
   return NULL;
 }
 
-CASE(starts_processes_with_little_stack_left) { run_on_stack(call_libc_when_nearly_full, kThreadStack); }
+CASE(starts_processes_with_little_stack_left) { run_on_stack(call_libc_when_nearly_full, kSmallThreadStack); }
 
 static ucontext_t scheduler;
 static ucontext_t fibers[kFibers];
@@ -129,8 +130,8 @@ CASE(recursion_that_keeps_changing) {
 
 // From assembly.S. Each fills a frame with `filler`, also puts it in the frame pointer, and counts down.
 typedef void Spinner(uint64_t count, uintptr_t filler);
-Spinner without_tables, tables_ignore_the_frame, tables_point_far_away, tables_go_in_circles, tables_trust_rbp,
-    stack_pointer_as_data;
+Spinner without_tables, tables_ignore_the_frame, tables_point_far_away, tables_go_in_circles,
+    tables_trust_the_frame_pointer, stack_pointer_as_data;
 
 FRAME static uintptr_t return_address(void) { return (uintptr_t)__builtin_return_address(0); }
 
@@ -152,7 +153,7 @@ ASSEMBLY_CASE(without_tables)
 ASSEMBLY_CASE(tables_ignore_the_frame)
 ASSEMBLY_CASE(tables_point_far_away)
 ASSEMBLY_CASE(tables_go_in_circles)
-ASSEMBLY_CASE(tables_trust_rbp)
+ASSEMBLY_CASE(tables_trust_the_frame_pointer)
 ASSEMBLY_CASE(stack_pointer_as_data)
 
 CASE(stale_frames_without_tables) {
@@ -168,10 +169,10 @@ CASE(stale_frames_with_wrong_tables) {
 }
 
 CASE(generated_code) {
-  // push %rbp; mov %rsi,%rbp; call *%rdi; pop %rbp; ret
-  static const unsigned char machine_code[] = {0x55, 0x48, 0x89, 0xf5, 0xff, 0xd7, 0x5d, 0xc3};
+  static const unsigned char machine_code[] = CODE_THAT_CALLS;
   char* code = map_guarded(kPage);
   memcpy(code, machine_code, sizeof machine_code);
+  __builtin___clear_cache(code, code + sizeof machine_code);
   CHECK(mprotect(code, kPage, PROT_EXEC) == 0);
   ((void (*)(void (*)(void), char*))code)(leaf, code - 8);
   unmap_guarded(code, kPage);

@@ -44,7 +44,7 @@
 
   with_tables tables_ignore_the_frame, .cfi_def_cfa_offset 8
   with_tables tables_point_far_away, .cfi_def_cfa_offset 0x7ffffff0
-  with_tables tables_trust_rbp, .cfi_def_cfa %rbp, 16
+  with_tables tables_trust_the_frame_pointer, .cfi_def_cfa %rbp, 16
 
   begin tables_go_in_circles
   .cfi_startproc

@@ -1,0 +1,3 @@
+add_executable(guest_init init.cpp)
+strobo_warnings(guest_init)
+target_compile_options(guest_init PRIVATE -O0 -g0)

@@ -1,0 +1,172 @@
+// The first process of the emulated machine. It runs the host's commands one at a time, as machine.py describes.
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+using Texts = std::vector<std::string>;
+
+void check(bool holds, const std::string& what) {
+  if (!holds) throw std::system_error(errno, std::generic_category(), what);
+}
+
+class Host {
+ public:
+  Host() {
+    for (const std::string driver : {"/virtio_mmio.ko", "/virtio_console.ko"}) {
+      check(syscall(SYS_finit_module, open(driver.c_str(), O_RDONLY | O_CLOEXEC), "", 0) == 0, driver);
+    }
+    // The port appears a moment later.
+    while ((port_ = fopen("/dev/vport0p1", "r+e")) == nullptr) usleep(1000);
+  }
+
+  Texts receive() {
+    Texts texts(receive_size());
+    for (std::string& text : texts) {
+      text.resize(receive_size());
+      check(fread(text.data(), 1, text.size(), port_) == text.size(), "reading from the host");
+    }
+    return texts;
+  }
+
+  void send(const Texts& texts) {
+    std::string all = size_of(texts);
+    for (const std::string& text : texts) all += size_of(text) + text;
+    for (ssize_t done = 0, size = 0; done < std::ssize(all); done += size) {
+      check((size = write(fileno(port_), all.data() + done, all.size() - done)) > 0, "writing to the host");
+    }
+  }
+
+ private:
+  static std::string size_of(const auto& items) {
+    const uint64_t size = items.size();
+    return {reinterpret_cast<const char*>(&size), sizeof size};
+  }
+
+  uint64_t receive_size() {
+    uint64_t size = 0;
+    check(fread(&size, sizeof size, 1, port_) == 1, "reading from the host");
+    return size;
+  }
+
+  FILE* port_ = nullptr;
+};
+
+void unpack(const Texts& files) {
+  for (size_t index = 0; index < files.size(); index += 2) {
+    const std::string& path = files[index];
+    if (path.ends_with('/')) {
+      fs::create_directories(path);
+    } else {
+      std::ofstream(path) << files[index + 1];
+    }
+  }
+}
+
+Texts pack(const fs::path& folder) {
+  Texts files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    if (entry.is_directory()) files.insert(files.end(), {entry.path() / "", ""});
+    if (!entry.is_regular_file()) continue;
+    std::string content(entry.file_size(), '\0');
+    std::ifstream(entry.path()).read(content.data(), std::ssize(content));
+    files.insert(files.end(), {entry.path(), std::move(content)});
+  }
+  return files;
+}
+
+std::vector<char*> pointers_to(Texts& texts) {
+  std::vector<char*> pointers;
+  for (std::string& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// As tests/support/running.py does. Returns the status, which is empty after a hang, and the two outputs.
+Texts run(const fs::path& folder, Texts arguments, Texts variables, Clock::time_point deadline) {
+  std::array<int, 2> out{}, err{};
+  check(pipe2(out.data(), O_CLOEXEC) == 0 && pipe2(err.data(), O_CLOEXEC) == 0, "pipe");
+  const pid_t child = fork();
+  check(child >= 0, "fork");
+  if (child == 0) {
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(out[1], STDOUT_FILENO);
+    dup2(err[1], STDERR_FILENO);
+    if (setsid() > 0 && chdir(folder.c_str()) == 0)
+      execvpe(arguments[0].c_str(), pointers_to(arguments).data(), pointers_to(variables).data());
+    perror(arguments[0].c_str());
+    _exit(127);
+  }
+  close(out[1]);
+  close(err[1]);
+  Texts result(3);
+  std::array<pollfd, 3> sources{
+      {{static_cast<int>(syscall(SYS_pidfd_open, child, 0)), POLLIN}, {out[0], POLLIN}, {err[0], POLLIN}}};
+  size_t open_count = sources.size();
+  while (open_count > 0 && Clock::now() < deadline) {
+    poll(sources.data(), sources.size(), 1000);
+    for (size_t index = 0; index < sources.size(); ++index) {
+      if (sources[index].revents == 0) continue;
+      std::array<char, 4096> bytes;
+      const ssize_t size = index == 0 ? 0 : read(sources[index].fd, bytes.data(), bytes.size());
+      if (size > 0) {
+        result[index].append(bytes.data(), size);
+      } else {
+        close(std::exchange(sources[index].fd, -1));
+        --open_count;
+      }
+    }
+  }
+  for (const pollfd& source : sources) close(source.fd);
+  kill(-child, SIGKILL);
+  int status = 0;
+  waitpid(child, &status, 0);
+  if (open_count == 0) result[0] = std::to_string(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+  return result;
+}
+
+[[noreturn]] void serve() {
+  Host host;
+  for (host.send({});;) {
+    const Texts place = host.receive(), arguments = host.receive(), variables = host.receive();
+    const fs::path folder = place.at(0);
+    fs::create_directories(folder);
+    unpack(host.receive());
+    host.send(run(folder, arguments, variables, Clock::now() + std::chrono::seconds(std::stoi(place.at(1)))));
+    host.send(pack(folder));
+    fs::remove_all(folder);
+  }
+}
+
+}  // namespace
+
+// Its end stops the machine.
+int main() {  // NOLINT(bugprone-exception-escape): the message reaches the console.
+  check(getpid() == 1, "this is a machine's first process");
+  for (const auto& [type, place] : {std::pair("proc", "/proc"), {"sysfs", "/sys"}, {"devtmpfs", "/dev"}}) {
+    check(mount(type, place, type, 0, nullptr) == 0, place);
+  }
+  check(mkdir("/dev/shm", 0) == 0 && mount("tmpfs", "/dev/shm", "tmpfs", 0, nullptr) == 0, "/dev/shm");
+  const pid_t server = fork();
+  if (server == 0) serve();
+  while (wait(nullptr) != server) continue;
+  return 1;
+}
