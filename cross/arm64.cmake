@@ -20,3 +20,8 @@ endforeach()
 set(STROBO_HOST_HEADERS ${tools}/linux-64/include CACHE PATH "")
 
 set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -cpu max,pauth-impdef=on -L ${sysroot})
+
+# The test of signal safety tells the other folders' files apart.
+set(CMAKE_CXX_FLAGS_RELWITHDEBINFO -O2 CACHE STRING "")
+set(CMAKE_PROJECT_strobo_INCLUDE ${CMAKE_CURRENT_LIST_DIR}/Together.cmake)
+set(STROBO_FOLDERS_AS_ONE library platform_host)

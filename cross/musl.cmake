@@ -19,3 +19,7 @@ set(CMAKE_CXX_FLAGS_INIT "-I/usr/include/c++/${version} -I/usr/include/x86_64-li
 foreach(kind EXE SHARED MODULE)
   set(CMAKE_${kind}_LINKER_FLAGS_INIT -Wl,--eh-frame-hdr)
 endforeach()
+
+set(CMAKE_CXX_FLAGS_RELWITHDEBINFO -O2 CACHE STRING "")
+set(CMAKE_PROJECT_strobo_INCLUDE ${CMAKE_CURRENT_LIST_DIR}/Together.cmake)
+set(STROBO_FOLDERS_AS_ONE format unwind platform platform_library recorder library)

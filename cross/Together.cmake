@@ -1,0 +1,22 @@
+# Compiles each folder in STROBO_FOLDERS_AS_ONE as one file, which takes a fifth of the time. A toolchain file names
+# this as CMAKE_PROJECT_strobo_INCLUDE.
+
+# These have private names that another file of their folder has too, or a test looks for them in the linker's map.
+set(strobo_compiled_alone dwarf_expression.cpp save_request.cpp)
+
+function(strobo_compile_folders_as_one)
+  foreach(folder IN LISTS STROBO_FOLDERS_AS_ONE)
+    set(target strobo_${folder})
+    strobo_compile_together(${target})
+    get_target_property(place ${target} SOURCE_DIR)
+    get_target_property(sources ${target} SOURCES)
+    foreach(source IN LISTS sources)
+      # A file with options of its own would be left out.
+      set_property(SOURCE ${place}/${source} TARGET_DIRECTORY ${target} PROPERTY COMPILE_OPTIONS)
+      if(source IN_LIST strobo_compiled_alone)
+        set_property(SOURCE ${place}/${source} TARGET_DIRECTORY ${target} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+cmake_language(DEFER CALL strobo_compile_folders_as_one)
