@@ -1,5 +1,19 @@
-find_package(GTest REQUIRED)
-find_package(rapidcheck REQUIRED)
+if(CMAKE_CROSSCOMPILING)
+  # From Debian's sources, in one file.
+  set(sources /usr/src/googletest)
+  add_library(gtest_whole STATIC ${sources}/googletest/src/gtest-all.cc ${sources}/googlemock/src/gmock-all.cc
+                                 ${sources}/googletest/src/gtest_main.cc)
+  target_include_directories(gtest_whole SYSTEM PUBLIC ${sources}/googletest/include ${sources}/googlemock/include
+                                                PRIVATE ${sources}/googletest ${sources}/googlemock)
+  target_link_libraries(gtest_whole PUBLIC Threads::Threads)
+  strobo_outside_process(gtest_whole)
+  strobo_compile_together(gtest_whole)
+  add_library(GTest::gmock ALIAS gtest_whole)
+  add_library(GTest::gtest_main ALIAS gtest_whole)
+else()
+  find_package(GTest REQUIRED)
+  find_package(rapidcheck REQUIRED)
+endif()
 include(GoogleTest)
 
 # strobo_test(NAME SOURCES ... [LINKS ...]) makes the GoogleTest program NAME_test, whose tests carry the label NAME.
@@ -36,8 +50,15 @@ function(strobo_fuzzer name)
 endfunction()
 add_custom_target(fuzzers)
 
+if(CMAKE_CROSSCOMPILING AND STROBO_SYSTEM STREQUAL "linux")
+  foreach(folder support unwind platform agent guest library runtimes torture)
+    add_subdirectory(${folder})
+  endforeach()
+  return()
+endif()
+
 foreach(folder support format unwind platform recorder agent profile symbols import export reading session cli
-               library library/units control viewers torture)
+               library library/units control viewers torture guest)
   add_subdirectory(${folder})
 endforeach()
 # A sanitizer's runtime cannot be loaded into Lua, and has an allocator of its own.

@@ -1,1 +1,2 @@
 strobo_test(platform SOURCES platform_test.cpp LINKS strobo_platform strobo_test_support)
+strobo_outside_process(platform_test)

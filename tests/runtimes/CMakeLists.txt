@@ -17,7 +17,8 @@ target_link_libraries(tiny_vm_asan PRIVATE strobo::shared -fsanitize=address)
 find_program(CLANG NAMES clang++-19 clang++)
 if(CLANG)
   add_custom_command(OUTPUT traced_by_clang DEPENDS programs/traced.cpp programs/subject.h strobo::shared
-                     COMMAND ${CLANG} -std=c++20 -O2 -finstrument-functions -I${PROJECT_SOURCE_DIR}/include
+                     COMMAND ${CLANG} --target=${CMAKE_SYSTEM_PROCESSOR}-linux-gnu
+                             -std=c++20 -O2 -finstrument-functions -I${PROJECT_SOURCE_DIR}/include
                              ${CMAKE_CURRENT_SOURCE_DIR}/programs/traced.cpp $<TARGET_FILE:strobo::shared>
                              -Wl,-rpath,$<TARGET_FILE_DIR:strobo::shared> -o traced_by_clang VERBATIM)
   add_custom_target(runtimes_traced_by_clang ALL DEPENDS traced_by_clang)
