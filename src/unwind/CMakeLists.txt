@@ -1,11 +1,31 @@
 string(REPLACE x86_64 x86 processor ${STROBO_PROCESSOR})
 
+# Readers of one processor's code or one system's tables, which build on any host.
+set(x86_readers x86_function.cpp x86_idioms.cpp x86_instruction.cpp x86_tracer.cpp)
+set(arm64_readers arm64_function.cpp arm64_idioms.cpp arm64_instruction.cpp arm64_tracer.cpp)
+set(macos_readers compact_tables.cpp)
+if(processor STREQUAL x86)
+  set(windows_readers pe_tables.cpp)
+endif()
+
+set(x86_rules x86_cfi_rule.cpp x86_generated_rules.cpp x86_rules.cpp)
+set(arm64_rules arm64_cfi_rule.cpp arm64_rules.cpp arm64_signature.cpp)
+
+set(own_readers ${${processor}_readers} ${${STROBO_SYSTEM}_readers})
 strobo_in_process_library(unwind SOURCES
-  cfi.cpp cfi_rule.cpp compact_tables.cpp dwarf_expression.cpp eh_frame.cpp frame_store.cpp generated_rules.cpp
-  pe_tables.cpp rule_finder.cpp walker.cpp x86_function.cpp x86_idioms.cpp x86_instruction.cpp x86_tracer.cpp)
+  cfi.cpp dwarf_expression.cpp eh_frame.cpp frame_store.cpp rule_finder.cpp walker.cpp
+  ${${processor}_rules} ${own_readers})
 strobo_seldom_run(dwarf_expression.cpp)
 
 target_compile_definitions(strobo_unwind PUBLIC STROBO_UNWIND_PROCESSOR=${processor})
 if(STROBO_SANITIZE OR STROBO_FUZZ)
   target_compile_definitions(strobo_unwind_plain PUBLIC STROBO_UNWIND_PROCESSOR=${processor})
+endif()
+
+# The readers that this build's product does not need, for the tests.
+if(STROBO_TESTS)
+  set(other_readers ${x86_readers} ${arm64_readers} ${windows_readers} ${macos_readers})
+  list(REMOVE_ITEM other_readers ${own_readers})
+  strobo_library(unwind_others SOURCES ${other_readers} LINKS strobo_unwind)
+  strobo_in_process(strobo_unwind_others)
 endif()

@@ -34,6 +34,8 @@ enum Opcode : uint8_t {
   kValueOffset = 0x14,
   kValueOffsetSigned = 0x15,
   kValueExpression = 0x16,
+  kToggleSigningWithPc = 0x2c,  // arm64
+  kToggleSigning = 0x2d,
   kArgumentsSize = 0x2e,
   kNegativeOffsetExtended = 0x2f,
 };
@@ -51,7 +53,7 @@ int32_t skip_expression(DwarfCursor& cursor, const Fde& fde) {
 }
 
 // Reads the operands of an instruction that gives a register a location, after the register's number.
-Location read_location(uint8_t opcode, DwarfCursor& cursor, const Fde& fde) {
+[[gnu::cold]] Location read_location(uint8_t opcode, DwarfCursor& cursor, const Fde& fde) {
   switch (opcode) {
     case kUndefined:
       return {Location::kUndefined, 0};
@@ -180,6 +182,8 @@ void CfiInterpreter::execute(DwarfCursor& cursor, const Fde& fde, uint64_t addre
 }
 
 void CfiInterpreter::execute_extended(uint8_t opcode, DwarfCursor& cursor, const Fde& fde) {
+  // Every return address is stripped, so it does not matter which are signed.
+  if (kHasLink && (opcode == kToggleSigning || opcode == kToggleSigningWithPc)) return;
   switch (opcode) {
     case kRememberState:
       if (remembered_count_ == remembered_.size()) return cursor.fail();
@@ -229,8 +233,8 @@ Range expression_of(ModuleReader& tables, const Fde& fde, Location location) {
   return cursor.take(cursor.uleb());
 }
 
-StepResult apply_row(const CfiRow& row, const Fde& fde, ModuleReader& tables, StackReader& stack,
-                     Registers& registers) {
+[[gnu::cold]] StepResult apply_row(const CfiRow& row, const Fde& fde, ModuleReader& tables, StackReader& stack,
+                                   Registers& registers) {
   const Location return_address = row.registers[fde.return_column];
   if (return_address.kind == Location::kUndefined) return WalkEnd::kRoot;
   if (return_address.kind == Location::kUnchanged && fde.return_column == Registers::kPc) return WalkEnd::kNoUnwindInfo;
@@ -248,7 +252,8 @@ StepResult apply_row(const CfiRow& row, const Fde& fde, ModuleReader& tables, St
     if (failure && needed) return failure;
     if (!failure) caller.set(number, value);
   }
-  caller.set(Registers::kPc, caller.values[fde.return_column]);
+  caller.set(Registers::kPc, caller.values[fde.return_column] & processor::address_mask());
+  if (!fde.signal_frame) caller.forget_link();
   registers = caller;
   return {};
 }

@@ -10,7 +10,8 @@
 
 namespace strobo::unwind {
 
-// The kind is kComplex for a row that needs more than pc, sp and fp.
+// The kind is kComplex for a row that needs more than pc, sp, fp and a link register, and kNone for one that
+// is known to be wrong.
 Rule reduce_row(const CfiRow& row, const Fde& fde, ModuleReader& tables, uint64_t pc);
 
 }  // namespace strobo::unwind

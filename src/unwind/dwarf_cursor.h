@@ -67,7 +67,7 @@ class DwarfCursor {
     return value;
   }
 
-  uint64_t number(uint8_t format) {
+  [[gnu::noinline]] uint64_t number(uint8_t format) {
     switch (format) {
       case encoding::kNative:
       case encoding::kU64:

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "unwind/dwarf_cursor.h"
+#include "unwind/prefetch.h"
 
 namespace strobo::unwind {
 namespace {
@@ -21,6 +22,9 @@ Range entry_body(ModuleReader& tables, uint64_t entry) {
 
 using Augmentation = std::array<uint8_t, 8>;
 
+// These have no data. They say that return addresses are signed with the B key, and that the stack is tagged.
+bool is_arm64_mark(uint8_t letter) { return kHasLink && (letter == 'B' || letter == 'G'); }
+
 bool parse_augmentation_data(DwarfCursor data, const Augmentation& letters, Fde& fde) {
   for (const uint8_t letter : letters) {
     if (letter == 'R') {
@@ -31,7 +35,7 @@ bool parse_augmentation_data(DwarfCursor data, const Augmentation& letters, Fde&
       data.byte();
     } else if (letter == 'P') {
       data.number(data.byte() & encoding::kFormatMask);
-    } else if (letter != 'z') {
+    } else if (letter != 'z' && !is_arm64_mark(letter)) {
       break;  // The end, or a letter whose data has a size that we do not know.
     }
   }
@@ -102,9 +106,9 @@ Search find_fde(ModuleReader& tables, uint64_t eh_frame_hdr, uint64_t address, F
   const auto wanted = static_cast<int64_t>(address - eh_frame_hdr);
   while (count > 1) {
     const uint64_t half = count / 2, middle = first + half * sizeof entry;
-    // The index of a large program is not in the processor's cache. A prefetch cannot fault.
-    __builtin_prefetch(reinterpret_cast<const void*>(first + half / 2 * sizeof entry));
-    __builtin_prefetch(reinterpret_cast<const void*>(middle + half / 2 * sizeof entry));
+    // The index of a large program is not in the processor's cache.
+    prefetch(first + half / 2 * sizeof entry);
+    prefetch(middle + half / 2 * sizeof entry);
     if (!tables.read(middle, entry)) return Search::kUnreadable;
     first = entry.function <= wanted ? middle : first;
     count -= half;

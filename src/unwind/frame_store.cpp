@@ -9,27 +9,42 @@ namespace {
 // In place of a plain frame's sp, for a frame that cannot be checked. It is below every stack.
 constexpr uint64_t kNeverIntact = 1;
 
-bool holds(StackReader& stack, uint64_t slot, uint64_t expected) {
+[[gnu::noinline]] bool holds(StackReader& stack, uint64_t slot, uint64_t expected) {
   uint64_t value = 0;
   return stack.read(slot, value) && value == expected;
 }
 
-// Passes over plain frames that are intact and whose sp is in `in_place`. A walk is a chain of loads that each wait
+bool holds_return_address(StackReader& stack, uint64_t above, uint64_t expected) {
+  if (!kHasLink) return holds(stack, above - 8, expected);
+  uint64_t value = 0;
+  return stack.read_return_address(above - 8, value) && value == expected;
+}
+
+uint64_t above_return(uint64_t sp, const int32_t* offsets, size_t i) {
+  return kHasLink ? sp + static_cast<uint64_t>(offsets[i]) : sp;
+}
+
+// Passes over plain frames that are intact and whose slot ends in `in_place`. A walk is a chain of loads that each wait
 // for the one before; these loads are independent, so they overlap.
-[[gnu::noinline]] size_t skip_intact(size_t i, const uint64_t* sps, const uint64_t* addresses, Range in_place) {
-  const uint64_t size = in_place.end - in_place.start;
-  while (sps[i] - in_place.start < size && load_word(sps[i] - 8) - 1 == addresses[i]) ++i;
-  return i;
+[[gnu::noinline]] size_t skip_intact(size_t i, const uint64_t* sps, const int32_t* offsets, const uint64_t* addresses,
+                                     Range in_place) {
+  const uint64_t size = in_place.end - in_place.start, mask = processor::address_mask();
+  for (;; ++i) {
+    const uint64_t above = above_return(sps[i], offsets, i);
+    if (above - in_place.start >= size || (load_word(above - 8) & mask) - 1 != addresses[i]) return i;
+  }
 }
 
 }  // namespace
 
 bool FrameStore::is_intact(size_t index, uint64_t sp, StackReader& stack, RuleFinder& rules) const {
-  if (const uint64_t own = plain_sps_[index]; own != 0)
-    return own > std::max(sp, kNeverIntact) && holds(stack, own - 8, addresses_[index] + 1);
+  if (const uint64_t own = plain_sps_[index]; own != 0) {
+    return own > std::max(sp, kNeverIntact) &&
+           holds_return_address(stack, above_return(own, return_offsets(), index), addresses_[index] + 1);
+  }
   const Frame& frame = kept_[index];
-  if (frame.sp <= sp || !holds(stack, frame.sp - 8, frame.pc)) return false;
-  const uint64_t fp_slot = frame.sp + static_cast<uint64_t>(frame.fp_slot);
+  if (frame.sp <= sp || !holds_return_address(stack, frame.above_return(), frame.pc)) return false;
+  const uint64_t fp_slot = frame.above_return() + static_cast<uint64_t>(frame.fp_slot);
   if ((frame.flags & Frame::kUsesFp) != 0 && frame.fp_slot != 0 && !holds(stack, fp_slot, frame.fp)) return false;
   if (frame.sp_slot != 0 && !holds(stack, fp_slot + static_cast<uint64_t>(frame.sp_slot), frame.sp)) return false;
   return rules.still_loaded(frame.module);
@@ -42,7 +57,7 @@ void FrameStore::verify_kept(uint64_t sp, StackReader& stack, RuleFinder& rules)
   // The leaf is never intact, so it ends both loops.
   size_t i = 0;
   for (;; ++i) {
-    if (plain_sps_[i] != 0) i = skip_intact(i, plain_sps_, addresses_, in_place);
+    if (plain_sps_[i] != 0) i = skip_intact(i, plain_sps_, return_offsets(), addresses_, in_place);
     if (!is_intact(i, sp, stack, rules)) break;
   }
   verified_ = i;
@@ -62,6 +77,7 @@ bool FrameStore::join(const Frame& frame, size_t count) {
   // The callee is new, and may keep this frame's registers in other slots.
   const bool is_plain = !uses_fp && frame.is_plain();
   plain_sps_[index] = is_plain ? frame.sp : 0;
+  keep_return_offset(index, is_plain ? frame : Frame{});
   if (!is_plain) kept_[index] = frame;
   if (uses_fp) kept_[index].flags |= Frame::kUsesFp;
   joined_ = verified_;
@@ -95,9 +111,11 @@ size_t FrameStore::keep(size_t count) {
     if (!inherits_fp && frame->is_plain()) [[likely]] {
       sps[i] = frame->sp;
       addresses[i] = frame->pc - 1;
+      keep_return_offset(i, *frame);
       continue;
     }
     addresses[i] = frame->address();
+    keep_return_offset(i, {});
     if ((frame->flags & Frame::kUnchecked) != 0) {
       sps[i] = kNeverIntact;
       kept_[i].sp = frame->sp;

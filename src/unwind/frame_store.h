@@ -13,8 +13,8 @@ namespace strobo::unwind {
 // Stands in `Walk::frames` where the middle of a very deep stack was left out.
 constexpr uint64_t kOmittedFrames = uint64_t{1} << 56;
 
-// One frame's registers, and where they were read. Its return address was read just below `sp`.
-struct Frame {
+// One frame's registers, and where they were read. Its return address was read just below `above_return`.
+struct Frame : processor::ReturnPlace {
   enum Flag : uint8_t {
     kUsesFp = 1,     // Its rule needs fp. Once kept: the walk from here to the root does.
     kExactPc = 2,    // It is named by `pc` itself, not by the call before.
@@ -24,10 +24,11 @@ struct Frame {
 
   uint64_t pc, sp, fp;
   uint32_t module;  // As in Rule.
-  int16_t fp_slot;  // From sp; 0 if fp is the callee's.
+  int16_t fp_slot;  // From `above_return`; 0 if fp is the callee's.
   int8_t sp_slot;   // From the slot of fp; 0 if sp was calculated.
   uint8_t flags;
 
+  uint64_t above_return() const { return sp + static_cast<uint64_t>(return_offset()); }
   uint64_t address() const { return (flags & kExactPc) != 0 ? pc : pc - 1; }
   // Whether its return address alone shows that it is still there.
   bool is_plain() const { return (module | static_cast<uint8_t>(sp_slot) | (flags & ~kUnsure)) == 0; }
@@ -35,7 +36,7 @@ struct Frame {
 
 class FrameStore {
  public:
-  static constexpr size_t kBytesPerFrame = 2 * sizeof(Frame) + 2 * sizeof(uint64_t);
+  static constexpr size_t kBytesPerFrame = 2 * sizeof(Frame) + 2 * sizeof(uint64_t) + (kHasLink ? sizeof(int32_t) : 0);
 
   FrameStore(size_t max_frames, void* memory)
       : max_frames_(max_frames),
@@ -79,6 +80,11 @@ class FrameStore {
   uint64_t kept_sp(size_t index) const { return plain_sps_[index] != 0 ? plain_sps_[index] : kept_[index].sp; }
   bool depends_on_fp(size_t index) const {
     return plain_sps_[index] == 0 && (kept_[index].flags & Frame::kUsesFp) != 0;
+  }
+  // One for each kept frame, after `addresses_`. They are there only with a link register.
+  int32_t* return_offsets() const { return reinterpret_cast<int32_t*>(addresses_ + max_frames_); }
+  void keep_return_offset(size_t index, const Frame& frame) {
+    if (kHasLink) return_offsets()[index] = frame.return_offset();
   }
   bool is_intact(size_t index, uint64_t sp, StackReader& stack, RuleFinder& rules) const;
   size_t keep(size_t count);

@@ -19,6 +19,10 @@ struct Registers : processor::RegisterNumbers {
     values[number] = value;
     known |= Mask{1} << number;
   }
+  // The call that a caller is in has overwritten it.
+  void forget_link() {
+    if (kHasLink) known &= ~(Mask{1} << kLink);
+  }
 };
 
 }  // namespace strobo::unwind

@@ -1,71 +1,58 @@
 // SIGNAL-SAFE.
 #include "unwind/rule_finder.h"
 
-#include <optional>
-
 #include "unwind/cfi_rule.h"
-#include "unwind/generated_rules.h"
-#include "unwind/x86_function.h"
-#include "unwind/x86_idioms.h"
-#include "unwind/x86_instruction.h"
+#include "unwind/table_format.h"
 
 namespace strobo::unwind {
 namespace {
 
-// Instructions to follow in search of a return, to check a table and to do without one.
-constexpr int kCheckBudget = 48, kTraceBudget = 600;
-
-constexpr Range kAnywhere{0, UINT64_MAX};
 constexpr uint64_t kLowestCode = 1 << 16;
-
-// A call may be the last instruction of its function, so a return address may lie in the next one.
-uint64_t described_address(uint64_t pc, AddressKind kind) { return kind == AddressKind::kReturn ? pc - 1 : pc; }
 
 bool is_ordinary(const Rule& rule) {
   if (rule.kind != Rule::kFromSp && rule.kind != Rule::kFromFp) return false;
-  if (rule.has(Rule::kFpLost) || rule.cfa_offset < 8) return false;
-  return rule.fp_offset == 0 || (rule.fp_offset <= -8 && rule.cfa_offset + rule.fp_offset >= 0);
-}
-
-Rule with(Rule rule, Rule::Flag flag) {
-  rule.flags |= flag;
-  return rule;
+  if (rule.has(Rule::kFpLost) || rule.is_in_link() || rule.has_rough_cfa()) return false;
+  const int64_t above_return = int64_t{rule.cfa_offset} + rule.own_return_offset();
+  if (above_return < 8 || rule.own_return_offset() > 0) return false;
+  return rule.fp_offset == 0 || (rule.fp_offset <= -8 && above_return + rule.fp_offset >= 0);
 }
 
 }  // namespace
 
 void RuleFinder::open(uint64_t address) {
-  if (is_open_ && module_.id != 0 && module_.code.contains(address)) return;
-  if (!space_->find_module(address, module_)) module_ = {};
-  if (module_.id != 0 || !space_->find_code(address, reported_)) reported_ = {};
-  const bool stays = module_.id != 0 && (module_.permanent || module_.code.contains(pinned_address_));
-  tables_.open(*space_, module_.tables, stays);
-  is_open_ = module_.id != 0 && module_.code.contains(address);
-  code_.open(*space_, is_open_ ? module_.code : kAnywhere, stays && is_open_);
+  if (is_open_ && in_.module.id != 0 && in_.module.code.contains(address)) return;
+  if (!in_.space->find_module(address, in_.module)) in_.module = {};
+  if (in_.module.id != 0 || !in_.space->find_code(address, reported_)) reported_ = {};
+  if (in_.module.id == 0 && reported_.range.end == 0) in_.space->find_registered(address, in_.module);
+  const bool stays = in_.module.id != 0 && (in_.module.permanent || in_.module.code.contains(pinned_address_));
+  in_.tables.open(*in_.space, in_.module.tables, stays);
+  is_open_ = in_.module.id != 0 && in_.module.code.contains(address);
+  in_.code.open(*in_.space, is_open_ ? in_.module.code : kAnywhere, stays && is_open_);
 }
 
 // A binary that was rewritten after linking has code, and perhaps tables, in more than one segment.
 Search RuleFinder::find_entry(uint64_t address) {
+  if (in_.module.format != nullptr) return in_.module.format->find_function(in_, address);
   if (reported_.method == ReportedCode::kTables) {
-    tables_.open(*space_, reported_.tables, true);
+    in_.tables.open(*in_.space, reported_.tables, true);
     uint32_t length = 0;
-    const bool parsed = tables_.read(reported_.tables.start, length) &&
-                        parse_fde(tables_, reported_.tables.start + sizeof length + length, fde_);
-    fde_.function = reported_.range;
+    const bool parsed = in_.tables.read(reported_.tables.start, length) &&
+                        parse_fde(in_.tables, reported_.tables.start + sizeof length + length, in_.fde);
+    in_.fde.function = reported_.range;
     return parsed ? Search::kFound : Search::kUnreadable;
   }
-  const Search search = find_fde(tables_, module_.eh_frame_hdr, address, fde_);
+  const Search search = find_fde(in_.tables, in_.module.eh_frame_hdr, address, in_.fde);
   if (search != Search::kUnreadable) return search;
-  tables_.open(*space_, kAnywhere, false);
-  return find_fde(tables_, module_.eh_frame_hdr, address, fde_);
+  in_.tables.open(*in_.space, kAnywhere, false);
+  return find_fde(in_.tables, in_.module.eh_frame_hdr, address, in_.fde);
 }
 
 // Generated code may be replaced at any time, so its rules are filed under its bytes as well as its address.
 uint64_t RuleFinder::cache_key(uint64_t pc) {
-  if (module_.id != 0) return pc;
+  if (in_.module.id != 0) return pc;
   uint64_t key = pc;
   for (const uint64_t start : {pc - ModuleReader::kMaxView, pc}) {
-    for (const uint8_t byte : code_.view(start, ModuleReader::kMaxView)) key = (key ^ byte) * 0x100000001b3;
+    for (const uint8_t byte : in_.code.view(start, ModuleReader::kMaxView)) key = (key ^ byte) * 0x100000001b3;
   }
   return key | uint64_t{1} << 63;
 }
@@ -74,27 +61,25 @@ Rule RuleFinder::find_uncached(uint64_t pc, AddressKind kind) {
   ++lookups_;
   const uint64_t address = described_address(pc, kind);
   open(address);
-  if (reported_.range.contains(address)) return with(reported_rule(pc, kind), Rule::kReported);
+  const bool is_registered = in_.module.id == 0 && in_.module.format != nullptr;
+  if (is_registered || reported_.range.contains(address)) {
+    return (is_registered ? frame_rule(pc, kind) : reported_rule(pc, kind)).with(Rule::kReported);
+  }
   // An interpreter's return addresses follow no call, and a compiled caller's stack pointer cannot be told from below.
-  if (module_.id == 0 && space_->trusts_frame_pointers() && kind == AddressKind::kReturn) {
+  if (in_.module.id == 0 && in_.space->trusts_frame_pointers() && kind == AddressKind::kReturn) {
     return pc >= kLowestCode ? kFramePointerRule : Rule{.kind = Rule::kNotReturnAddress};
   }
-  const bool is_data = module_.id != 0 && !module_.code.contains(address) && find_entry(address) != Search::kFound;
-  if (uint8_t byte = 0; is_data || !code_.read(address, byte)) {
+  const bool is_data =
+      in_.module.id != 0 && !in_.module.code.contains(address) && find_entry(address) != Search::kFound;
+  if (uint8_t byte = 0; is_data || !in_.code.read(address, byte)) {
     return {.kind = kind == AddressKind::kReturn ? Rule::kNotReturnAddress : Rule::kNone};
   }
   const uint64_t key = cache_key(pc);
   Rule rule;
-  if (module_.id == 0 && cache_.find(key, kind, rule)) return rule;
+  if (in_.module.id == 0 && cache_.find(key, kind, rule)) return rule;
 
-  const uint32_t module = module_.permanent ? 0 : module_.id;
-  if (x86::is_signal_return(code_, pc)) {
-    rule = {.kind = Rule::kSignal, .flags = Rule::kNotCalled};
-  } else if (x86::is_fiber_exit(code_, pc)) {
-    rule = {.kind = Rule::kRoot, .flags = Rule::kNotCalled};
-  } else {
-    rule = kind == AddressKind::kReturn ? return_rule(pc) : frame_rule(pc, kind);
-  }
+  const uint32_t module = in_.module.permanent ? 0 : in_.module.id;
+  rule = rule_of_code(pc, kind);
   rule.module = module;
   if (is_ordinary(rule)) rule.flags |= Rule::kOrdinary;
   // A failure to read may pass, and must not outlive its cause.
@@ -105,137 +90,48 @@ Rule RuleFinder::find_uncached(uint64_t pc, AddressKind kind) {
 Rule RuleFinder::reported_rule(uint64_t pc, AddressKind kind) {
   const uint64_t address = described_address(pc, kind);
   switch (reported_.method) {
-    case ReportedCode::kFramePointer:
-      return kind == AddressKind::kReturn ? kFramePointerRule : rule_near_frame_pointer(code_, tracer_, pc);
-    case ReportedCode::kFrameSize:
-      return rule_from_frame_size(code_, tracer_, reported_, pc, kind);
     case ReportedCode::kTables:
       return find_entry(address) == Search::kFound ? described_rule(address) : Rule{.kind = Rule::kUnreadable};
-    default:
+    case ReportedCode::kCallback:
       return {.kind = Rule::kComplex};
+    default:
+      return rule_by_method(pc, kind);
   }
-}
-
-Rule RuleFinder::return_rule(uint64_t pc) {
-  bool ambiguous = false;
-  const x86::Instruction call = x86::call_before(code_, pc, ambiguous);
-  if (!call.is_call()) return {.kind = Rule::kNotReturnAddress};
-  Rule rule = frame_rule(pc, AddressKind::kReturn);
-
-  uint64_t target = call.target(pc - call.size), slot = 0;
-  if (call.effect == x86::Effect::kCallIndirect) return rule;
-  if (call.effect == x86::Effect::kCallThroughSlot) {
-    slot = target;
-  } else if (code_.range().contains(target)) {
-    slot = x86::slot_of_stub(code_, target);
-  } else {
-    return rule;
-  }
-  // A slot can be changed, so what it holds now may confirm a callee but never rules one out.
-  if (slot != 0 && space_->read(slot, &target, sizeof target) != sizeof target) return rule;
-  if (slot == 0 && !ambiguous) rule.flags |= Rule::kOnlyCallee;
-  rule.callee = Extent(function_at(target));
-  return rule;
-}
-
-bool RuleFinder::follows_call(uint64_t pc) {
-  open(pc - 1);
-  const bool is_code = module_.id == 0 || module_.code.contains(pc - 1);
-  bool ambiguous = false;
-  return is_code && x86::call_before(code_, pc, ambiguous).is_call();
 }
 
 Range RuleFinder::function_at(uint64_t entry) {
   open(entry);
-  if (find_entry(entry) == Search::kFound) return fde_.function;
-  return x86::function_from(code_, entry);
+  if (find_entry(entry) == Search::kFound) return in_.fde.function;
+  return function_from_code(entry);
 }
 
 Rule RuleFinder::frame_rule(uint64_t pc, AddressKind kind) {
-  const uint64_t address = described_address(pc, kind);
-  const Search search = find_entry(address);
-  if (search == Search::kAbsent) return rule_from_code(pc, kind);
-  if (search == Search::kUnreadable) return {.kind = Rule::kUnreadable};
-  const Rule rule = described_rule(address);
-  if (rule.kind != Rule::kFromSp && rule.kind != Rule::kFromFp) return rule;
-
-  // Hand-written tables often leave out a push. The code overrules them if it gives one answer from both directions.
-  if (rule.kind == Rule::kFromSp) {
-    const Rule traced = tracer_.trace(code_, pc, {.bounds = fde_.function, .budget = kCheckBudget});
-    if (traced.kind == Rule::kFromSp) {
-      if (traced.cfa_offset == rule.cfa_offset) return with(rule, Rule::kProven);
-      const std::optional<x86::FrameSize> size = x86::frame_size_at(code_, fde_.function, pc);
-      if (size && size->below_entry + 8 == traced.cfa_offset) return with(traced, Rule::kProven);
-    }
+  if (in_.module.format != nullptr) {
+    const Rule rule = in_.module.format->frame_rule(in_, pc, kind);
+    if (rule.kind != Rule::kNone) return rule;
+  } else if (const Search search = find_entry(described_address(pc, kind)); search != Search::kAbsent) {
+    return search == Search::kFound ? rule_from_dwarf(pc, kind) : Rule{.kind = Rule::kUnreadable};
   }
-  return tables_follow_opening(address) ? rule : rule_from_code(pc, kind);
+  return rule_from_code(pc, kind);
+}
+
+bool RuleFinder::ends_stacks_with_zero(uint64_t address) {
+  open(address);
+  return in_.module.format != nullptr;
 }
 
 Rule RuleFinder::described_rule(uint64_t address) {
-  const CfiRow* row = interpreter_.run(tables_, fde_, address);
-  return row == nullptr ? Rule{.kind = Rule::kUnreadable} : reduce_row(*row, fde_, tables_, address);
+  const CfiRow* row = in_.interpreter.run(in_.tables, in_.fde, address);
+  return row == nullptr ? Rule{.kind = Rule::kUnreadable} : reduce_row(*row, in_.fde, in_.tables, address);
 }
 
-// Tables that miss what a function's first instructions do are worth nothing further on.
-bool RuleFinder::tables_follow_opening(uint64_t address) {
-  const x86::Opening opening = x86::read_opening(code_, fde_.function.start, address);
-  const bool overwrites_fp = opening.fp_overwritten_at != 0;
-  if (opening.end > address || (opening.depth == 0 && !opening.overwrites_sp && !overwrites_fp)) return true;
-  const Rule after = described_rule(opening.end);
-  if (after.kind == Rule::kFromFp)
-    return !overwrites_fp || described_rule(opening.fp_overwritten_at).kind != after.kind;
-  if (after.kind != Rule::kFromSp) return true;
-  if (opening.overwrites_sp) return false;
-  if (after.cfa_offset == opening.depth + 8) return true;
-  // The cold part of a function starts inside its frame.
-  const Rule before = described_rule(fde_.function.start);
-  return before.kind != Rule::kFromSp || after.cfa_offset == before.cfa_offset + opening.depth;
-}
-
-Rule RuleFinder::rule_from_code(uint64_t pc, AddressKind kind) {
-  if (x86::is_loader_entry(code_, pc)) return {.kind = Rule::kRoot};
-  if (x86::is_clone_return(code_, pc)) return {.cfa_offset = 8, .kind = Rule::kCloneReturn};
-
-  if (space_->trusts_frame_pointers() && kind == AddressKind::kInterrupted) {
-    const Rule rule = rule_near_frame_pointer(code_, tracer_, pc);
-    const bool is_builtin = module_.id != 0 && rule.kind == Rule::kFromFp && may_begin_frame_later(code_, pc);
-    return is_builtin ? with(rule, Rule::kMayBeStub) : rule;
-  }
-
-  x86::Tracer::Options options{
-      .bounds = code_.range(), .budget = kTraceBudget, .after_call = kind == AddressKind::kReturn, .tail_calls = true};
-  if (const Rule rule = tracer_.trace(code_, pc, options); rule.kind != Rule::kNone) return with(rule, Rule::kProven);
-  if (space_->trusts_frame_pointers()) return kFramePointerRule;
-  options.through_calls = true;
-  if (const Rule rule = tracer_.trace(code_, pc, options); rule.kind != Rule::kNone) return rule;
-  return x86::framed_function_around(code_, pc).start != 0 ? kFramePointerRule : Rule{};
-}
-
-bool RuleFinder::callee_can_jump_out(uint64_t pc, Rule& rule) {
+[[gnu::cold]] bool RuleFinder::callee_can_jump_out(uint64_t pc, Rule& rule) {
   ++lookups_;
   open(pc - 1);  // A direct call stays within its module.
-  if (!x86::can_jump_out(code_, rule.callee.range())) return false;
+  if (!can_jump_out(rule.callee.range())) return false;
   rule.flags &= ~Rule::kOnlyCallee;
   cache_.store(cache_key(pc), AddressKind::kReturn, rule);
   return true;
-}
-
-int32_t RuleFinder::frame_size(uint64_t pc, AddressKind kind, Rule rule) {
-  if (rule.frame_size != 0) return rule.frame_size;
-  ++lookups_;
-  const uint64_t address = described_address(pc, kind);
-  open(address);
-  const Search search = find_entry(address);
-  if (search == Search::kUnreadable) return -1;
-  Range function = search == Search::kFound ? fde_.function : reported_.range;
-  if (function.end == 0) function = x86::framed_function_around(code_, pc);
-  const std::optional<x86::FrameSize> size = x86::frame_size_at(code_, function, pc);
-  const int64_t total = size && size->below_fp ? int64_t{*size->below_fp} + rule.cfa_offset : 0;
-  // The ABI keeps the stack aligned at a call, so any other size is a mistake.
-  const bool is_plausible = total > 0 && total <= INT32_MAX && (kind != AddressKind::kReturn || total % 16 == 0);
-  rule.frame_size = is_plausible ? static_cast<int32_t>(total) : -1;
-  if (!rule.has(Rule::kReported)) cache_.store(cache_key(pc), kind, rule);
-  return rule.frame_size;
 }
 
 StepResult RuleFinder::step_by_tables(Registers& registers, AddressKind& kind, StackReader& stack) {
@@ -244,17 +140,15 @@ StepResult RuleFinder::step_by_tables(Registers& registers, AddressKind& kind, S
   open(address);
   if (reported_.method == ReportedCode::kCallback) {
     kind = AddressKind::kReturn;
-    return space_->step_code(address, registers) ? StepResult{} : WalkEnd::kNoUnwindInfo;
+    return in_.space->step_code(address, registers) ? StepResult{} : WalkEnd::kNoUnwindInfo;
   }
+  if (in_.module.format != nullptr) return in_.module.format->step(in_, registers, kind, stack);
   if (find_entry(address) != Search::kFound) return WalkEnd::kNoUnwindInfo;
-  CfiRow* row = interpreter_.run(tables_, fde_, address);
+  CfiRow* row = in_.interpreter.run(in_.tables, in_.fde, address);
   if (row == nullptr) return WalkEnd::kUnreadable;
-  // To the end of a realigned function, GCC says that the caller's fp is where fp points.
-  Location& fp = row->registers[Registers::kFp];
-  const bool may_have_restored = fp.kind == Location::kAtExpression && kind == AddressKind::kInterrupted;
-  if (may_have_restored && x86::has_restored_fp(code_, address)) fp = {};
-  if (const StepResult end = apply_row(*row, fde_, tables_, stack, registers)) return end;
-  kind = fde_.signal_frame ? AddressKind::kInterrupted : AddressKind::kReturn;
+  correct_row(*row, address, kind);
+  if (const StepResult end = apply_row(*row, in_.fde, in_.tables, stack, registers)) return end;
+  kind = in_.fde.signal_frame ? AddressKind::kInterrupted : AddressKind::kReturn;
   return {};
 }
 

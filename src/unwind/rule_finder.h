@@ -3,19 +3,22 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "unwind/address_space.h"
-#include "unwind/cfi.h"
-#include "unwind/eh_frame.h"
-#include "unwind/module_reader.h"
+#include "unwind/lookup.h"
 #include "unwind/registers.h"
 #include "unwind/rule.h"
 #include "unwind/rule_cache.h"
 #include "unwind/stack_reader.h"
 #include "unwind/walk_end.h"
-#include "unwind/x86_tracer.h"
 
 namespace strobo::unwind {
+
+struct LeafCaller {
+  uint64_t pc = 0;  // A return address from the leaf, but perhaps not the one in use; 0 if none was found.
+  uint64_t function = 0;
+};
 
 // One for each walker, which calls `begin` before anything else in a walk.
 class RuleFinder {
@@ -24,7 +27,7 @@ class RuleFinder {
 
   // The module that holds `pinned_address` cannot be unloaded during this walk; 0 for none.
   void begin(AddressSpace& space, uint64_t pinned_address) {
-    space_ = &space;
+    in_.space = &space;
     pinned_address_ = pinned_address;
     is_open_ = false;
     lookups_ = 0;
@@ -38,7 +41,7 @@ class RuleFinder {
 
   bool still_loaded(uint32_t module) {
     if (module == 0 || module == loaded_module_) return true;
-    if (!space_->still_loaded(module)) return false;
+    if (!in_.space->still_loaded(module)) return false;
     loaded_module_ = module;
     return true;
   }
@@ -52,13 +55,20 @@ class RuleFinder {
 
   // Whether the function called before `pc` may have handed its frame on to other code.
   bool callee_can_jump_out(uint64_t pc, Rule& rule);
-  // CFA - sp for a rule of kind kFromFp; negative if that varies.
-  int32_t frame_size(uint64_t pc, AddressKind kind, Rule rule);
+  // fp - sp; empty if that varies, or the function keeps no frame pointer.
+  std::optional<int32_t> size_below_fp(uint64_t pc, AddressKind kind, Rule rule);
 
   // One step on all the registers, by the tables alone. `kind` becomes that of the caller's address.
   StepResult step_by_tables(Registers& registers, AddressKind& kind, StackReader& stack);
 
-  bool follows_call(uint64_t pc);
+  // Whether a return address of 0 marks the root in the code at `address`, as it does on Windows and macOS.
+  bool ends_stacks_with_zero(uint64_t address);
+
+  // x86-64 only: whether a return address is at `sp`.
+  bool may_have_no_frame(uint64_t sp, StackReader& stack);
+
+  // arm64 only: for a function whose return address is in x30, which is not known. `sp` is the caller's.
+  LeafCaller find_leaf_caller(uint64_t leaf_pc, uint64_t sp, StackReader& stack);
 
   // The function that the tables have around `entry`, or else the likely extent of one that starts there.
   Range function_at(uint64_t entry);
@@ -70,26 +80,26 @@ class RuleFinder {
   uint64_t cache_key(uint64_t pc);
   Rule frame_rule(uint64_t pc, AddressKind kind);
   Rule reported_rule(uint64_t pc, AddressKind kind);
-  Rule return_rule(uint64_t pc);
-  // The next two are about the entry that was found last.
-  Rule described_rule(uint64_t address);
+  Rule described_rule(uint64_t address);  // By the entry that was found last.
+
+  // Each processor has its own of these.
+  Rule rule_of_code(uint64_t pc, AddressKind kind);     // For code that no runtime has reported.
+  Rule rule_by_method(uint64_t pc, AddressKind kind);   // For kFramePointer and kFrameSize.
+  Rule rule_from_dwarf(uint64_t pc, AddressKind kind);  // By the entry that was found last, as is the next.
   bool tables_follow_opening(uint64_t address);
   Rule rule_from_code(uint64_t pc, AddressKind kind);
+  Range function_from_code(uint64_t entry);
+  bool can_jump_out(Range function);
+  void correct_row(CfiRow& row, uint64_t address, AddressKind kind);
 
   RuleCache& cache_;
-  AddressSpace* space_ = nullptr;
   uint64_t pinned_address_ = 0;
   size_t lookups_ = 0;
   uint32_t loaded_module_ = 0;  // The last one found to be still loaded.
 
-  // What the readers are open on. An id of 0 stands for all that is outside any module: generated code, or no code.
-  bool is_open_ = false;
-  ModuleTables module_;
+  bool is_open_ = false;  // Whether `in_` is open on a module's code.
   ReportedCode reported_;
-  Fde fde_;
-  ModuleReader tables_, code_;
-  CfiInterpreter interpreter_;
-  x86::Tracer tracer_;
+  Lookup in_;
 };
 
 }  // namespace strobo::unwind

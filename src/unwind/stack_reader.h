@@ -12,9 +12,9 @@
 namespace strobo::unwind {
 
 // Reads in place. Another function's frame may be poisoned, or being written by a thread that it was lent to.
-__attribute__((no_sanitize("address", "thread"))) inline uint64_t load_word(uint64_t address) {
+[[gnu::no_sanitize_address, gnu::no_sanitize_thread]] inline uint64_t load_word(uint64_t address) {
   uint64_t word = 0;
-  __builtin_memcpy(&word, reinterpret_cast<const void*>(address), sizeof word);
+  std::memcpy(&word, reinterpret_cast<const void*>(address), sizeof word);
   return word;
 }
 
@@ -38,6 +38,12 @@ class StackReader {
     }
     if (!window_range_.contains(address, sizeof value) && !move_window(address)) return false;
     std::memcpy(&value, &window_[address - window_range_.start], sizeof value);
+    return true;
+  }
+
+  bool read_return_address(uint64_t address, uint64_t& value) {
+    if (!read(address, value)) return false;
+    value &= processor::address_mask();
     return true;
   }
 

@@ -2,9 +2,9 @@
 #include "unwind/walker.h"
 
 #include <algorithm>
-#include <array>
 #include <new>
 
+#include "unwind/prefetch.h"
 #include "unwind/rule_finder.h"
 #include "unwind/stack_reader.h"
 
@@ -12,7 +12,6 @@ namespace strobo::unwind {
 namespace {
 
 constexpr uint64_t kUnknownFp = 0xdead'0000'0000'0001;  // No address, so that nothing can be read through it.
-constexpr uint64_t kSystemCallSize = 2;
 constexpr unsigned kResultRegister = 0;
 constexpr uint64_t kPrefetchDistance = 512;
 
@@ -20,10 +19,6 @@ constexpr uint64_t kPrefetchDistance = 512;
 constexpr size_t kMaxReplayedSteps = 256, kMaxStackSwitches = 256;
 // A wrong turn does not pass more checks than this by chance, so a failure casts no doubt further in.
 constexpr size_t kMaxTrimmed = 8;
-
-// Where Linux puts each register, in the order of Registers, in words from a signal trampoline's stack pointer.
-constexpr std::array<uint8_t, Registers::kCount> kSignalFrameSlots = {18, 17, 19, 16, 14, 13, 15, 20, 5,
-                                                                      6,  7,  8,  9,  10, 11, 12, 21};
 
 uint64_t plus(uint64_t address, int64_t offset) { return address + static_cast<uint64_t>(offset); }
 
@@ -55,10 +50,14 @@ class Walker::Pass {
         anchor_(request.registers),
         frame_(store_.first()) {
     // A system call changes neither sp nor fp, and may be the last instruction of its function.
-    if (request.in_system_call) anchor_.values[Registers::kPc] -= kSystemCallSize;
+    if (request.in_system_call) anchor_.values[Registers::kPc] -= processor::kSystemCallSize;
     *frame_ = frame_of(anchor_);
     rule_ = rules_.find(frame_->pc, AddressKind::kInterrupted);
-    if (rule_.has(Rule::kMayBeStub) && has_no_frame()) rule_ = {.cfa_offset = 8, .kind = Rule::kFromSp};
+    if constexpr (!kHasLink) {
+      if (rule_.has(Rule::kMayBeStub) && rules_.may_have_no_frame(frame_->sp, stack_)) {
+        rule_ = {.cfa_offset = 8, .kind = Rule::kFromSp};
+      }
+    }
     frame_->flags |= frame_flags(rule_) | Frame::kExactPc;
     store_.verify_kept(frame_->sp, stack_, rules_);
   }
@@ -71,21 +70,26 @@ class Walker::Pass {
       end = take_any_step();
     }
     if (in_system_call) ++store_.first()->pc;
+    if (kHasLink && leaf_caller_ != 0) return finish_after_search(*end);
     const size_t unchanged = store_.finish(count_, trusted_count(*end), end == WalkEnd::kRoot);
     return {store_.addresses(), unchanged, *end, count_, rules_.lookups()};
   }
 
  private:
+  // A caller that was searched for stands only if the whole stack bears it out. Which of its calls it is in is not
+  // known, so it is named by its start.
+  Walk finish_after_search(WalkEnd end) {
+    const bool is_whole = end == WalkEnd::kRoot && count_ > 1;
+    if (is_whole) store_.first()[1].pc = leaf_caller_ + 1;
+    const size_t unchanged = store_.finish(count_, is_whole ? count_ : 1, is_whole);
+    return {store_.addresses(), unchanged, is_whole ? end : WalkEnd::kUnknownRegister, count_, rules_.lookups()};
+  }
+
   static Frame frame_of(const Registers& registers) {
     return {.pc = registers.values[Registers::kPc],
             .sp = registers.values[Registers::kSp],
             .fp = registers.has(Registers::kFp) ? registers.values[Registers::kFp] : kUnknownFp,
             .flags = Frame::kUnchecked};
-  }
-
-  bool has_no_frame() {
-    uint64_t top = 0;
-    return stack_.read(frame_->sp, top) && rules_.follows_call(top);
   }
 
   // The hot loop: cached rules, a stack that is read in place, and nothing to doubt. It stops before any other step,
@@ -100,6 +104,7 @@ class Walker::Pass {
     Frame* frame = frame_;
     const Frame* const last = frame + std::min<size_t>(store_.room_after(frame), kMaxSteps - count_);
     uint64_t pc = frame->pc, sp = frame->sp, fp = frame->fp;
+    const uint64_t mask = processor::address_mask();
     Rule rule = rule_;
 
     for (; frame != last; ++frame) {
@@ -109,10 +114,11 @@ class Walker::Pass {
       }
       sp += static_cast<uint32_t>(rule.cfa_offset);
       if (sp >= limit) break;
-      if (rule.fp_offset != 0) fp = load_word(plus(sp, rule.fp_offset));
+      const uint64_t above_return = plus(sp, rule.own_return_offset());
+      if (rule.fp_offset != 0) fp = load_word(plus(above_return, rule.fp_offset));
       const uint64_t callee = pc - 1;
-      pc = load_word(sp - 8);
-      __builtin_prefetch(reinterpret_cast<const void*>(sp + kPrefetchDistance));
+      pc = load_word(above_return - 8) & mask;
+      prefetch(sp + kPrefetchDistance);
       Rule caller;
       if (!cache.find(pc, AddressKind::kReturn, caller) || !caller.has(Rule::kOrdinary)) break;
       if (caller.module != 0 && caller.module != loaded_module) break;
@@ -121,7 +127,8 @@ class Walker::Pass {
         if (caller.has(Rule::kOnlyCallee)) break;
         if (!rule.has(Rule::kProven)) flags |= Frame::kUnsure;
       }
-      frame[1] = {pc, sp, fp, caller.module, rule.fp_offset, 0, flags};
+      frame[1] = {{}, pc, sp, fp, caller.module, rule.fp_offset, 0, flags};
+      frame[1].set_return_offset(rule.own_return_offset());
       rule = caller;
     }
     if (frame == frame_) return;
@@ -136,9 +143,13 @@ class Walker::Pass {
     Frame caller{};
     AddressKind kind = AddressKind::kReturn;
     if (const StepResult end = find_caller(caller, kind)) return end;
+    if (caller.pc == 0 && rule_.has(Rule::kProven) && rules_.ends_stacks_with_zero(frame_->address())) {
+      return WalkEnd::kRoot;
+    }
     // Recursion in generated code would otherwise pay for a look-up at every level.
     Rule rule = caller.pc == frame_->pc && kind == kind_ ? rule_ : rules_.find(caller.pc, kind);
     if (const StepResult end = check_caller(caller, kind, rule)) return end;
+    if (rule_.has_rough_cfa()) settle_sp(caller, rule);
     caller.module = rule.module;
     caller.flags |= frame_flags(rule) | (kind == AddressKind::kInterrupted ? Frame::kExactPc : 0);
     if (store_.join(caller, count_)) return WalkEnd::kRoot;
@@ -151,13 +162,30 @@ class Walker::Pass {
     return {};
   }
 
+  // A frame record does not say where its frame ends. If the caller's rule needs sp, it is had from the caller's fp.
+  void settle_sp(Frame& caller, Rule& rule) {
+    caller.flags |= Frame::kUsesFp;
+    if (rule.kind == Rule::kComplex || rule.kind == Rule::kSignal) rule = {.module = rule.module};
+    if (rule.kind != Rule::kFromSp) return;
+    const int64_t saved_fp = int64_t{rule.cfa_offset} + rule.own_return_offset() + rule.fp_offset;
+    const uint64_t sp = plus(caller.fp, -saved_fp), above_return = caller.above_return();
+    const bool points_to_saved_fp =
+        rule.fp_offset != 0 && rules_.size_below_fp(caller.pc, AddressKind::kReturn, rule) == saved_fp;
+    if (!points_to_saved_fp || sp - caller.sp > INT32_MAX / 2) {
+      rule = {.module = rule.module};
+      return;
+    }
+    caller.sp = sp;
+    caller.set_return_offset(static_cast<int32_t>(above_return - sp));
+  }
+
   StepResult find_caller(Frame& caller, AddressKind& kind) {
     switch (rule_.kind) {
       case Rule::kFromFp:
         if (frame_->fp == kUnknownFp) {
-          const int32_t size = rules_.frame_size(frame_->pc, kind_, rule_);
-          if (size < 0) return WalkEnd::kUnknownRegister;
-          frame_->fp = plus(frame_->sp, int64_t{size} - rule_.cfa_offset);
+          const std::optional<int32_t> size = rules_.size_below_fp(frame_->pc, kind_, rule_);
+          if (!size) return WalkEnd::kUnknownRegister;
+          frame_->fp = plus(frame_->sp, *size);
         }
         [[fallthrough]];
       case Rule::kFromSp:
@@ -191,7 +219,8 @@ class Walker::Pass {
     const bool uses_fp = rule.kind == Rule::kFromFp || rule.kind == Rule::kRealigned;
     if (uses_fp && frame.fp == kUnknownFp) return WalkEnd::kUnknownRegister;
     caller = {.sp = plus(uses_fp ? frame.fp : frame.sp, rule.cfa_offset), .fp = frame.fp, .fp_slot = rule.fp_offset};
-    uint64_t fp_slot = plus(caller.sp, rule.fp_offset);
+    caller.set_return_offset(rule.own_return_offset());
+    uint64_t fp_slot = plus(caller.above_return(), rule.fp_offset);
     if (rule.kind == Rule::kRealigned) {
       if (!stack_.read(caller.sp, caller.sp)) return WalkEnd::kUnreadable;
       fp_slot = frame.fp;
@@ -199,20 +228,40 @@ class Walker::Pass {
       caller.sp_slot = static_cast<int8_t>(rule.cfa_offset);
       if (caller.fp_slot == 0 || plus(caller.sp, caller.fp_slot) != fp_slot) caller.flags = Frame::kUnchecked;
     }
-    if (caller.sp <= frame.sp) return WalkEnd::kBadReturnAddress;
+    if (rule.is_in_link() ? caller.sp < frame.sp : caller.sp <= frame.sp) return WalkEnd::kBadReturnAddress;
     const bool saved_fp = rule.kind == Rule::kRealigned || rule.fp_offset != 0;
     if (saved_fp && !stack_.read(fp_slot, caller.fp)) return WalkEnd::kUnreadable;
     if (rule.has(Rule::kFpLost)) {
       caller.fp = kUnknownFp;
       caller.flags = Frame::kUnchecked;
     }
-    return stack_.read(caller.sp - 8, caller.pc) ? StepResult{} : WalkEnd::kUnreadable;
+    if (rule.is_in_link()) return take_link(frame, caller);
+    return stack_.read_return_address(caller.above_return() - 8, caller.pc) ? StepResult{} : WalkEnd::kUnreadable;
+  }
+
+  StepResult take_link(const Frame& frame, Frame& caller) {
+    caller.flags = Frame::kUnchecked;
+    if (frame.pc != anchor_.values[Registers::kPc] || frame.sp != anchor_.values[Registers::kSp]) {
+      return WalkEnd::kNoUnwindInfo;
+    }
+    if constexpr (kHasLink) {
+      if (anchor_.has(Registers::kLink)) {
+        caller.pc = anchor_.values[Registers::kLink] & processor::address_mask();
+        return {};
+      }
+      if (count_ != 1) return WalkEnd::kUnknownRegister;
+      const LeafCaller found = rules_.find_leaf_caller(frame.pc, caller.sp, stack_);
+      caller.pc = found.pc;
+      leaf_caller_ = found.function;
+    }
+    return caller.pc != 0 ? StepResult{} : WalkEnd::kUnknownRegister;
   }
 
   StepResult read_signal_frame() {
     for (unsigned number = 0; number < Registers::kCount; ++number) {
       uint64_t value = 0;
-      if (!stack_.read(frame_->sp + uint64_t{8} * kSignalFrameSlots[number], value)) return WalkEnd::kUnreadable;
+      if (!stack_.read(frame_->sp + uint64_t{8} * processor::signal_frame_slot(number), value))
+        return WalkEnd::kUnreadable;
       anchor_.set(number, value);
     }
     anchor_kind_ = AddressKind::kInterrupted;
@@ -233,11 +282,12 @@ class Walker::Pass {
     Registers few = few_registers();
     kind = kind_;
     if (rules_.step_by_tables(few, kind, stack_) || !few.has(Registers::kFp)) return false;
+    if (few.has(Registers::kLink)) return false;  // Only the anchor can hold it.
     caller = frame_of(few);
     return true;
   }
 
-  StepResult move_anchor_to_caller() {
+  [[gnu::cold]] StepResult move_anchor_to_caller() {
     if (rule_.kind != Rule::kSignal && (count_ - anchor_count_ > kMaxReplayedSteps || !replay())) {
       anchor_ = few_registers();
       anchor_kind_ = kind_;
@@ -255,7 +305,8 @@ class Walker::Pass {
       const Rule rule = rules_.find(frame.pc, anchor_kind_);
       Frame caller{};
       if ((rule.kind != Rule::kFromSp && rule.kind != Rule::kFromFp) || apply(rule, frame, caller)) return false;
-      if (caller.sp != frame.sp + 8) anchor_.known = 0;
+      if (caller.sp != frame.sp + processor::kPushedByCall) anchor_.known = 0;
+      anchor_.forget_link();
       anchor_.set(Registers::kPc, caller.pc);
       anchor_.set(Registers::kSp, caller.sp);
       if (caller.fp != kUnknownFp) anchor_.set(Registers::kFp, caller.fp);
@@ -309,6 +360,7 @@ class Walker::Pass {
 
   bool contradicted_ = false;  // A caller's call cannot have led to its callee.
   size_t stack_switches_ = 0;
+  uint64_t leaf_caller_ = 0;  // The start of the second frame's function, if that was searched for.
 };
 
 size_t Walker::memory_needed(size_t max_frames) { return sizeof(Workspace) + max_frames * FrameStore::kBytesPerFrame; }

@@ -210,7 +210,7 @@ Opening read_opening(ModuleReader& code, uint64_t start, uint64_t limit) {
   return opening;
 }
 
-std::optional<FrameSize> frame_size_at(ModuleReader& code, Range function, uint64_t pc) {
+[[gnu::cold]] std::optional<FrameSize> frame_size_at(ModuleReader& code, Range function, uint64_t pc) {
   if (function.end - function.start > kLongestFrameSweep) return {};
   const Instruction first = decode(code, function.start);
   DepthTracker tracker(code, first.effect == Effect::kFpFromSp ? int64_t{first.value} + 8 : 0);

@@ -75,6 +75,12 @@ bool has_restored_fp(ModuleReader& code, uint64_t pc) {
   return false;
 }
 
+bool follows_epilogue(ModuleReader& code, uint64_t address) {
+  // rbx, rbp, or r12 to r15. No offset of a pointer ends in such a byte.
+  uint8_t before = 0;
+  return code.read(address - 1, before) && before >= 0x5b && before <= 0x5f;
+}
+
 uint32_t probed_size(ModuleReader& code, uint64_t address) {
   // The loop begins with sub $4096, %rsp, and runs until rsp is r11. Other work may be scheduled before it.
   if (!matches(code, address, "\x48\x81\xec\0\x10\0\0"sv)) return 0;

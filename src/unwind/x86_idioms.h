@@ -21,6 +21,9 @@ bool is_lazy_binding_jump(ModuleReader& code, uint64_t address, uint64_t slot);
 // Whether `pc` is in the last few instructions of an epilogue, after the one that restores rbp.
 bool has_restored_fp(ModuleReader& code, uint64_t pc);
 
+// Whether the indirect jump at `address` comes just after an epilogue's last pop, and so is a tail call.
+bool follows_epilogue(ModuleReader& code, uint64_t address);
+
 // A large frame is made a page at a time, by a loop that touches each page.
 constexpr int64_t kProbeStep = 4096;
 

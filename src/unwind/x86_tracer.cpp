@@ -5,29 +5,56 @@
 
 namespace strobo::unwind::x86 {
 
-Tracer::Value Tracer::Value::plus(int64_t distance) const {
-  constexpr int64_t kLargestFrame = 1 << 30;
-  const int64_t sum = offset + distance;
-  if (base == kUnknown || loaded || sum < -kLargestFrame || sum > kLargestFrame) return {};
-  return {base, false, static_cast<int32_t>(sum)};
+void Tracer::begin(uint64_t pc, const TraceOptions& options) {
+  const Value sp{Value::kSp, false, 0}, fp{Value::kFp, false, 0};
+  pending_[0] = {.pc = pc, .sp = sp, .fp = fp, .call_sp = options.after_call ? sp : Value{}};
+  pending_count_ = 1;
+  visited_.clear();
 }
 
-Rule Tracer::trace(ModuleReader& code, uint64_t pc, const Options& options) {
-  const Value sp{Value::kSp, false, 0}, fp{Value::kFp, false, 0};
-  pending_[0] = {.pc = pc, .sp = sp, .fp = fp, .fp_copy = {}, .call_sp = options.after_call ? sp : Value{}};
-  pending_count_ = 1;
-  visited_count_ = 0;
+Rule Tracer::trace(ModuleReader& code, uint64_t pc, const TraceOptions& options) {
+  begin(pc, options);
   for (int budget = options.budget; pending_count_ > 0 && budget > 0;) {
-    const Rule rule = follow(code, pending_[--pending_count_], options, budget);
+    Path path = pending_[--pending_count_];
+    const Rule rule = follow(code, path, options, budget);
     if (rule.kind != Rule::kNone) return rule;
   }
   return {};
 }
 
+Rule Tracer::trace(ModuleReader& code, uint64_t pc, const TraceOptions& options, TraceStop& stop) {
+  stop = {};
+  begin(pc, options);
+  for (int budget = options.budget; pending_count_ > 0 && budget > 0;) {
+    Path path = pending_[--pending_count_];
+    last_address_ = 0;
+    if (const Rule rule = follow(code, path, options, budget); rule.kind != Rule::kNone) return rule;
+    const Instruction last = decode(code, last_address_);
+    const bool jumps_blindly = last.effect == Effect::kJumpIndirect;
+    if (jumps_blindly && follows_epilogue(code, last_address_)) return rule_at_return(path);
+    const bool is_leaving = path.fp.loaded || path.sp.base != Value::kSp || path.sp.offset > 0;
+    const bool stays = (jumps_blindly || last.effect == Effect::kJump || budget < 0) && !is_leaving;
+    if (last.is_call() ? !stop.is_call : stays && stop.pc == 0) {
+      stop = {last.is_call() ? path.pc : last_address_, last.is_call()};
+      stopped_ = path;
+    }
+  }
+  return {};
+}
+
+// As if an epilogue came at the stop.
+Rule Tracer::rule_before_stop(const Rule& at_stop) const {
+  if (at_stop.kind != Rule::kFromSp && at_stop.kind != Rule::kFromFp) return {};
+  Path path = stopped_;
+  path.sp = (at_stop.kind == Rule::kFromSp ? path.sp : path.fp).plus(int64_t{at_stop.cfa_offset} - 8);
+  if (at_stop.fp_offset != 0) track_registers(path, {Effect::kLoadFp, 0, at_stop.fp_offset + 8});
+  return rule_at_return(path);
+}
+
 // Goes straight on at each branch, and leaves its other side for later.
-Rule Tracer::follow(ModuleReader& code, Path path, const Options& options, int& budget) {
+Rule Tracer::follow(ModuleReader& code, Path& path, const TraceOptions& options, int& budget) {
   while (budget-- > 0 && options.bounds.contains(path.pc)) {
-    const uint64_t address = path.pc;
+    const uint64_t address = last_address_ = path.pc;
     const Instruction instruction = decode(code, address);
     path.pc += instruction.size;
     switch (instruction.effect) {
@@ -44,10 +71,10 @@ Rule Tracer::follow(ModuleReader& code, Path path, const Options& options, int& 
         return {};
       case Effect::kJump:
         path.pc = instruction.target(address);
-        if (!first_visit(path.pc)) return {};
+        if (!visited_.add_new(path.pc)) return {};
         break;
       case Effect::kBranch:
-        if (pending_count_ < pending_.size() && first_visit(instruction.target(address))) {
+        if (pending_count_ < pending_.size() && visited_.add_new(instruction.target(address))) {
           pending_[pending_count_] = path;
           pending_[pending_count_++].pc = instruction.target(address);
         }
@@ -65,22 +92,14 @@ Rule Tracer::follow(ModuleReader& code, Path path, const Options& options, int& 
   return {};
 }
 
-bool Tracer::first_visit(uint64_t address) {
-  for (size_t i = 0; i < visited_count_; ++i) {
-    if (visited_[i] == address) return false;
-  }
-  if (visited_count_ == visited_.size()) return false;
-  visited_[visited_count_++] = address;
-  return true;
-}
-
 void Tracer::track_registers(Path& path, Instruction instruction) {
-  constexpr Value kFirstFp{Value::kFp, false, 0};
   const auto store_fp = [&](Value slot) {
-    if (path.fp == kFirstFp && path.fp_copy.base == Value::kUnknown) path.fp_copy = slot;
+    if (path.fp_slot.base != Value::kUnknown) return;
+    path.fp_slot = slot;
+    path.fp_copy = path.fp;
   };
   const auto load_fp = [&](Value slot) {
-    path.fp = slot.base != Value::kUnknown && slot == path.fp_copy ? kFirstFp : Value{slot.base, true, slot.offset};
+    path.fp = slot.base != Value::kUnknown && slot == path.fp_slot ? path.fp_copy : Value{slot.base, true, slot.offset};
   };
   switch (instruction.effect) {
     case Effect::kPush:

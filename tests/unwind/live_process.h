@@ -6,14 +6,15 @@
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
-#include <ucontext.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <cerrno>
+#include <cstring>
 #include <span>
 
 #include "unwind/address_space.h"
-#include "unwind/registers.h"
 
 namespace strobo::unwind {
 
@@ -33,7 +34,8 @@ class LiveProcess final : public AddressSpace {
   size_t read(uint64_t address, void* out, size_t size) override {
     iovec local{out, size}, remote{reinterpret_cast<void*>(address), size};
     const long copied = syscall(SYS_process_vm_readv, syscall(SYS_getpid), &local, 1L, &remote, 1L, 0L);
-    return copied < 0 ? 0 : copied;
+    if (copied >= 0) return copied;
+    return errno == ENOSYS ? read_under_qemu(address, out, size) : 0;
   }
 
   size_t read_stack(uint64_t address, void* out, size_t size) override { return read(address, out, size); }
@@ -58,6 +60,16 @@ class LiveProcess final : public AddressSpace {
 
   bool still_loaded(uint32_t id) override { return modules_[id - 1].id == id; }
 
+  bool find_code(uint64_t address, ReportedCode& code) override {
+    code = reported;
+    return reported.range.contains(address);
+  }
+
+  bool trusts_frame_pointers() const override { return keeps_frame_pointers; }
+
+  ReportedCode reported;
+  bool keeps_frame_pointers = false;
+
   // To be called after dlclose.
   void forget_plugins() {
     for (ModuleTables& module : modules_) {
@@ -66,6 +78,16 @@ class LiveProcess final : public AddressSpace {
   }
 
  private:
+  // qemu-user has no process_vm_readv, but checks the buffer of a `write` before its descriptor.
+  static size_t read_under_qemu(uint64_t address, void* out, size_t size) {
+    size_t readable = 0;
+    while (readable < size && syscall(SYS_write, -1, address + readable, 1) < 0 && errno == EBADF && address != 0) {
+      readable = std::min<size_t>(size, readable + 4096 - (address + readable) % 4096);
+    }
+    if (readable != 0) std::memcpy(out, reinterpret_cast<const void*>(address), readable);
+    return readable;
+  }
+
   ModuleTables& add(uint64_t bias, std::span<const Elf64_Phdr> segments) {
     ModuleTables& module = modules_.at(count_++);
     module.id = count_;
@@ -83,14 +105,6 @@ class LiveProcess final : public AddressSpace {
   std::array<ModuleTables, 64> modules_;
   size_t count_ = 0;
 };
-
-inline Registers registers_of(const ucontext_t& context) {
-  constexpr std::array kOrder = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
-                                 REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
-  Registers registers;
-  for (unsigned i = 0; i < kOrder.size(); ++i) registers.set(i, context.uc_mcontext.gregs[kOrder[i]]);
-  return registers;
-}
 
 inline Range stack_of_this_thread() {
   pthread_attr_t attributes;

@@ -10,12 +10,17 @@
 
 namespace strobo::unwind {
 
+using Addresses = std::vector<uint64_t>;
+
+inline Addresses addresses_of(const Walk& walk) { return {walk.frames.begin(), walk.frames.end()}; }
+
 class OwnedWalker {
  public:
   explicit OwnedWalker(RuleCache& cache, size_t max_frames = 256)
       : memory_(rubbish(Walker::memory_needed(max_frames))), walker_(cache, max_frames, memory_.data()) {}
 
   Walk walk(const WalkRequest& request, AddressSpace& space) { return walker_.walk(request, space); }
+  uint64_t function_start(uint64_t address) { return walker_.function_start(address); }
 
  private:
   struct alignas(64) Line {

@@ -1,4 +1,4 @@
-// Calls a function after each instruction that this thread runs.
+// Calls a function after each instruction that this thread runs. Each processor's folder has the rest.
 #pragma once
 
 #include <ucontext.h>
@@ -9,7 +9,20 @@
 #include <utility>
 #include <vector>
 
+#include "unwind/registers.h"
+
 namespace strobo::unwind {
+
+Registers registers_of(const ucontext_t& context);
+
+// What an instruction did to the stack of calls.
+struct Transfer {
+  enum Kind { kNone, kCall, kReturn, kSystemCall } kind = kNone;
+  uint64_t return_address = 0;
+};
+
+// For the instruction that ran at `last_pc` and `last_sp`, and left these registers.
+Transfer transfer_by(uint64_t last_pc, uint64_t last_sp, const Registers& registers);
 
 class SingleStepping {
  public:
@@ -20,7 +33,7 @@ class SingleStepping {
     struct sigaction action{};
     action.sa_sigaction = [](int, siginfo_t*, void* context) {
       const int saved_errno = errno;
-      instance->on_step_(*static_cast<ucontext_t*>(context));
+      instance->on_trap(*static_cast<ucontext_t*>(context));
       errno = saved_errno;
     };
     action.sa_flags = SA_SIGINFO | flags;
@@ -31,14 +44,12 @@ class SingleStepping {
   ~SingleStepping() { sigaction(SIGTRAP, &previous_action_, nullptr); }
 
   // A trap follows each instruction from the one after the return.
-  [[gnu::naked]] static void start() {
-    asm("pushfq; .cfi_adjust_cfa_offset 8; orq $0x100, (%rsp); popfq; .cfi_adjust_cfa_offset -8; ret");
-  }
-  [[gnu::naked]] static void stop() {
-    asm("pushfq; .cfi_adjust_cfa_offset 8; andq $~0x100, (%rsp); popfq; .cfi_adjust_cfa_offset -8; ret");
-  }
+  static void start();
+  static void stop();
 
  private:
+  void on_trap(ucontext_t& context);
+
   static inline SingleStepping* instance = nullptr;
   std::function<void(const ucontext_t&)> on_step_;
   struct sigaction previous_action_{};

@@ -2,6 +2,7 @@
 #include <alloca.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -104,6 +105,19 @@ int compare(const void* left, const void* right) {
   sink = static_cast<int>(read(descriptor, alloca(size), 1));
 }
 
+// `syscall` has no frame.
+[[gnu::noinline]] void ask_once() {
+  std::array<char, 100> buffer;
+  use(buffer.data());
+  sink = static_cast<int>(syscall(SYS_getppid)) * 0 + 3;
+}
+
+[[gnu::noinline]] void ask_twice() {
+  syscall(SYS_getppid);
+  syscall(SYS_getpid);
+  sink = 3;
+}
+
 }  // namespace
 
 extern "C" {
@@ -138,6 +152,16 @@ void make_processes() {
   alignas(16) static std::array<char, 1 << 20> stack;
   const auto child = [](void*) { return recurse(1) * 0; };
   waitpid(clone(child, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | SIGCHLD, nullptr), nullptr, 0);
+}
+
+void make_system_calls() {
+  sink = recurse(8) % 2 + 3;  // Leaves stale frames.
+  for (const int call : {0, 1}) sink = call == 0 ? static_cast<int>(read(-1, nullptr, 0)) : poll(nullptr, 0, 0);
+  ask_once();
+  ask_twice();
+  void (*volatile unknown)() = ask_once;
+  unknown();
+  sink = 3;
 }
 
 // Calls `function` from `depth` frames further in.

@@ -1,4 +1,4 @@
-// Rules for code that was made at run time, from what its runtime has said or is known to do. SIGNAL-SAFE.
+// Rules for x86-64 code made at run time, from what its runtime has said or is known to do. SIGNAL-SAFE.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +8,6 @@
 #include "unwind/x86_tracer.h"
 
 namespace strobo::unwind {
-
-constexpr Rule kFramePointerRule{.cfa_offset = 16, .fp_offset = -16, .kind = Rule::kFromFp};
 
 // For an interrupted address in code that keeps a frame pointer, but may not have set it yet or have restored it.
 Rule rule_near_frame_pointer(ModuleReader& code, x86::Tracer& tracer, uint64_t pc);

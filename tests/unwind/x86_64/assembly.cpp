@@ -50,7 +50,7 @@ asm(R"(
   with_tables tables_ignore_the_frame, 100, .cfi_def_cfa_offset 8
   with_tables tables_point_far_away, 1, .cfi_def_cfa_offset 0x7ffffff0
   with_tables tables_point_into_the_frame, 100, .cfi_def_cfa_offset 32
-  with_tables tables_trust_rbp, 1, .cfi_def_cfa %rbp, 16
+  with_tables tables_trust_fp, 1, .cfi_def_cfa %rbp, 16
   with_tables tables_go_in_circles, 1, .cfi_same_value %rip
 
   begin tables_miss_a_push
@@ -78,7 +78,7 @@ asm(R"(
     ret
     .cfi_endproc
 
-  begin frame_in_rbx
+  begin frame_in_saved_register
     .cfi_startproc
     push %rbx
     .cfi_adjust_cfa_offset 8
@@ -109,7 +109,7 @@ asm(R"(
     ret
     .cfi_endproc
 
-  begin frame_in_r11
+  begin frame_in_scratch_register
     .cfi_startproc
     mov %rsp, %r11
     .cfi_def_cfa_register %r11

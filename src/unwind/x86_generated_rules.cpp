@@ -1,5 +1,5 @@
 // SIGNAL-SAFE.
-#include "unwind/generated_rules.h"
+#include "unwind/x86_generated_rules.h"
 
 #include <array>
 
