@@ -6,6 +6,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 function(strobo_warnings target)
+  if(MINGW)  # GCC takes each read of Windows' thread block for one through a null pointer.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=min-pagesize=0>)
+  endif()
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
                                            $<$<BOOL:${STROBO_WERROR}>:-Werror>)
 endfunction()
@@ -73,8 +76,14 @@ function(strobo_in_process target)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                                              VISIBILITY_INLINES_HIDDEN ON)
   target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector
-                                           -fasynchronous-unwind-tables -ffunction-sections -fdata-sections -fno-plt
+                                           -fasynchronous-unwind-tables -ffunction-sections -fno-plt
                                            -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
+  if(WIN32)
+    target_compile_definitions(${target} PRIVATE STROBO_STATIC)
+  else()
+    # For Windows, GCC would then store variables that are all zeros in the file.
+    target_compile_options(${target} PRIVATE -fdata-sections)
+  endif()
 endfunction()
 
 # The same for a folder of the in-process half. It also makes strobo_FOLDER_plain, never sanitized, for the agent:

@@ -1,3 +1,7 @@
+if(NOT STROBO_SYSTEM STREQUAL "linux" OR CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
 find_path(LUA_INCLUDE_DIR lua.h PATH_SUFFIXES lua5.4 lua54 lua-5.4 NO_CMAKE_SYSTEM_PATH PATHS /usr/include /usr/local/include)
 if(NOT LUA_INCLUDE_DIR)
   message(STATUS "Lua 5.4's headers were not found, so the Lua module is left out")

@@ -75,6 +75,7 @@ int run_record(const RecordOptions& options) {
     return remote::record(run, options.target.folders(), options.target.find(), asked, narrator) ? 0 : 1;
   }
   run.features = options.sampling.feature_bits();
+  run.settings.precise = options.sampling.precise;
   run.settings.mode = asked.mode;
   run.settings.clock = asked.clock;
   run.settings.interval_ns = static_cast<int64_t>(asked.interval_ns);

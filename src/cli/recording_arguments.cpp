@@ -81,6 +81,7 @@ void add_features(CLI::App& command, Sampling& sampling, const std::string& help
       command, "--features", "A,B",
       [&](const std::string& text) { std::ranges::copy(parse_list(text), std::back_inserter(sampling.features)); },
       help);
+  add_flag(command, "--precise", sampling.precise, "On Windows, spin to keep an interval below 1 ms; it takes a core");
 }
 
 void add_runtimes(CLI::App& command, std::optional<std::vector<std::string>>& runtimes, const std::string& by_default) {

@@ -22,7 +22,8 @@ void run_run(const RunOptions& options) {
                                        {"STROBO_INTERVAL", std::to_string(settings.interval_ns) + "ns"},
                                        {"STROBO_MODE", std::string(profile::mode_name(settings.mode))},
                                        {"STROBO_THREADS", settings.threads},
-                                       {"STROBO_FEATURES", session::feature_list(options.sampling.feature_bits())}});
+                                       {"STROBO_FEATURES", session::feature_list(options.sampling.feature_bits()) +
+                                                               (options.sampling.precise ? ",precise" : "")}});
   }
   const std::optional<std::string> folder = options.folder ? options.folder : remote::folder_in_environment();
   if (folder) variables.push_back({"STROBO_CONTROL_DIR", std::filesystem::absolute(*folder).string()});

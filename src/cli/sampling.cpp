@@ -41,6 +41,7 @@ remote::Settings Sampling::settings() const {
                             .interval_ns = static_cast<uint64_t>(interval_within_limits(interval_ns)),
                             .threads = fmt::format("{}", fmt::join(threads, ",")),
                             .features = fmt::format("{}", fmt::join(features, ","))};
+  if (precise) settings.features += ",precise";
   if (settings.threads.size() >= Settings().threads.size())
     throw std::runtime_error("--threads may have at most 1,023 bytes");
   return settings;

@@ -28,6 +28,7 @@ struct Sampling {
   double interval_ns = platform::kMillisecond;  // As asked, which may be out of range.
   std::vector<std::string> threads;
   std::vector<std::string> features;
+  bool precise = false;
 
   // A running program checks the features itself, since it may have its own.
   remote::Settings settings() const;

@@ -2,9 +2,10 @@
 strobo_in_process_library(library
   SOURCES backtrace.cpp blocks.cpp bursts.cpp code.cpp control.cpp control_desk.cpp control_request.cpp
           control_server.cpp crew.cpp definitions.cpp environment.cpp fibers.cpp gather.cpp heap.cpp
-          heap_sampler.cpp hooks.cpp linux/file_calls.cpp linux/heap_calls.cpp markers.cpp options.cpp process.cpp
+          heap_sampler.cpp hooks.cpp markers.cpp options.cpp process.cpp
           profiler.cpp profiler_keeper.cpp profiler_reading.cpp ring.cpp ring_file.cpp runtimes.cpp sampler.cpp
           save_request.cpp store.cpp table.cpp tracer.cpp track.cpp
+          registration.cpp ${STROBO_SYSTEM}/file_calls.cpp ${STROBO_SYSTEM}/heap_calls.cpp
   LINKS strobo_recorder strobo_platform_library)
 strobo_seldom_run(blocks.cpp control.cpp control_desk.cpp control_request.cpp control_server.cpp crew.cpp
                   definitions.cpp environment.cpp gather.cpp hooks.cpp options.cpp process.cpp profiler.cpp
@@ -13,13 +14,20 @@ set_source_files_properties(control_desk.cpp profiler_keeper.cpp
                             PROPERTIES COMPILE_DEFINITIONS STROBO_VERSION="${PROJECT_VERSION}")
 
 add_library(strobo_entry OBJECT api.cpp standalone.cpp)
+if(NOT STROBO_SYSTEM STREQUAL "linux")
+  target_sources(strobo_entry PRIVATE instrumentation.cpp)
+  set_source_files_properties(instrumentation.cpp PROPERTIES COMPILE_OPTIONS -O2)
+endif()
 strobo_own_code(strobo_entry)
 strobo_in_process(strobo_entry)
 target_link_libraries(strobo_entry PRIVATE strobo_platform)
 
 set(objects)
 foreach(part entry library recorder unwind platform_library platform format)
-  list(APPEND objects $<TARGET_OBJECTS:strobo_${part}>)
+  get_target_property(is_alias strobo_${part} ALIASED_TARGET)
+  if(NOT is_alias)
+    list(APPEND objects $<TARGET_OBJECTS:strobo_${part}>)
+  endif()
 endforeach()
 
 add_library(strobo_shared SHARED ${objects})
@@ -34,10 +42,4 @@ foreach(kind shared static)
                         ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 endforeach()
 
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-set_target_properties(strobo_shared PROPERTIES SOVERSION 1 LINK_DEPENDS ${exports})
-# A late signal or a thread's end may still call it, so it is never unloaded.
-target_link_options(strobo_shared PRIVATE LINKER:-z,now,-z,nodelete,--gc-sections,--as-needed,--version-script=${exports})
-if(NOT STROBO_SANITIZE AND NOT STROBO_FUZZ)
-  target_link_options(strobo_shared PRIVATE LINKER:-z,defs)
-endif()
+include(${STROBO_SYSTEM}/Targets.cmake)

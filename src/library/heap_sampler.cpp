@@ -2,6 +2,7 @@
 // in it. One that is larger than that gap is always picked, and stands for itself.
 #include "library/heap_sampler.h"
 
+#include "library/heap_counting.h"
 #include "library/markers.h"
 #include "recorder/instance.h"
 
@@ -42,6 +43,10 @@ void note_unwatched(SinkMask sinks) {
 }  // namespace
 
 STROBO_THREAD_LOCAL platform::PerThread<std::array<int64_t, 2>> bytes_until_pick;
+
+STROBO_THREAD_LOCAL platform::PerThread<OwnCounts> own_counts;
+
+constinit WatchedObjects watched_objects;
 
 bool WatchedObjects::add(HeapKey key, uint64_t id) {
   for (Slot& slot : slots_[bucket_of(key)]) {

@@ -37,21 +37,26 @@ class WatchedObjects {
   std::array<std::array<Slot, 12>, 1 << kBucketBits> slots_{};
 };
 
-inline constinit WatchedObjects watched_objects;
+extern constinit WatchedObjects watched_objects;
 
 // For each heap, the bytes that the thread has yet to allocate before the next is picked; 0 before the first.
 STROBO_EXTERN_THREAD_LOCAL platform::PerThread<std::array<int64_t, 2>> bytes_until_pick;
 
 void pick_allocation(format::Heap heap, const void* object, size_t size, uintptr_t caller);
 
+// Otherwise it is for pick_allocation.
+inline bool passes_unpicked(format::Heap heap, size_t size) {
+  int64_t& left = (*bytes_until_pick)[static_cast<size_t>(heap)];
+  if (size >= static_cast<uint64_t>(left)) [[unlikely]] {
+    return false;
+  }
+  left -= static_cast<int64_t>(size);
+  return true;
+}
+
 // `caller` is the stack pointer of the program's function that asked for it.
 inline void note_allocation(format::Heap heap, const void* object, size_t size, uintptr_t caller) {
-  int64_t& left = (*bytes_until_pick)[static_cast<size_t>(heap)];
-  if (size < static_cast<uint64_t>(left)) [[likely]] {
-    left -= static_cast<int64_t>(size);
-  } else {
-    pick_allocation(heap, object, size, caller);
-  }
+  if (!passes_unpicked(heap, size)) pick_allocation(heap, object, size, caller);
 }
 
 // Before the memory can be used again. An object that was being watched is then to be recorded as released.

@@ -5,6 +5,6 @@ foreach(target strobo_platform strobo_platform_plain)
   get_target_property(is_alias ${target} ALIASED_TARGET)
   if(NOT is_alias)
     target_include_directories(${target} PUBLIC ${STROBO_PROCESSOR} ${STROBO_SYSTEM}/${STROBO_PROCESSOR}
-                                                ${STROBO_SYSTEM}/${STROBO_LIBC})
+                                                $<$<BOOL:${STROBO_LIBC}>:${CMAKE_CURRENT_SOURCE_DIR}/linux/${STROBO_LIBC}>)
   endif()
 endforeach()

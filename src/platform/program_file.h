@@ -21,6 +21,7 @@ ProgramKind inspect_program(const char* path);
 
 // Why a program of this kind goes unprofiled, as what follows its name in a sentence; empty if it does not.
 std::string_view why_unprofiled(ProgramKind kind);
+std::string_view remedy_for(ProgramKind kind);  // A sentence. Also for one that is not executable.
 
 // The file that a shell would run for `name`. `folders` is the search path, or null for the default one, and `buffer`
 // has room for search_buffer_size(). Where nothing is found, the result is a path that says why to inspect_program.

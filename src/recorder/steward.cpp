@@ -49,6 +49,10 @@ void Steward::serve_requests() {
 void Steward::serve(Thread& thread, uint32_t requests) {
   ThreadLife& life = thread.life;
   if ((requests & Thread::kEnlist) != 0) roster_.add(thread);
+  if ((requests & Thread::kEnlist) != 0 && core_.has_agent() && !hears_of_names()) {
+    life.reviews_due = kEarlyReviews;
+    has_unsettled_ = true;
+  }
   // Another thread's kReview may come when the slot is free, or not yet enlisted.
   if (!thread.place) return;
   if ((requests & Thread::kBegin) != 0 && !life.waits) watcher_.begin(thread, life.begin);
@@ -243,7 +247,7 @@ void Steward::tend() {
   constexpr size_t kSleepersPerRound = 16;
   // With no agent to say so, a thread that sleeps can be renamed unseen.
   const size_t first_sleeper = next_sleeper_ < roster_.entries().size() ? next_sleeper_ : 0;
-  next_sleeper_ = first_sleeper + (core_.has_agent() ? 0 : kSleepersPerRound);
+  next_sleeper_ = first_sleeper + (hears_of_names() ? 0 : kSleepersPerRound);
   for (size_t place = roster_.entries().size(); place-- > 0;) {
     Roster::Entry& entry = roster_.entries()[place];
     const bool has_turn = place >= first_sleeper && place < next_sleeper_;

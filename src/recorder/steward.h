@@ -51,6 +51,8 @@ class Steward {
   void write_health();
 
  private:
+  // Only Linux's agent sees a thread being named.
+  bool hears_of_names() const { return core_.has_agent() && platform::has_interrupts(); }
   void serve(Thread& thread, uint32_t requests);
   void review(Thread& thread);
   SinkMask follow_name(Thread& thread);

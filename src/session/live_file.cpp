@@ -58,13 +58,13 @@ LiveFile::LiveFile(const std::string& path, std::optional<uint64_t> ring_size)
       file_(open_output(path_, is_stream_, ring_size.has_value())) {}
 
 void LiveFile::start_segment(int64_t time) {
-  if (size() == 0) file_.append(profile::recording_header());
+  if (size() == 0) file_->append(profile::recording_header());
   segments_.push_back({size(), time});
 }
 
 void LiveFile::append(std::string_view blocks) {
   if (ring_size_ && size() + blocks.size() > *ring_size_) drop_oldest(blocks.size());
-  file_.append(blocks);
+  file_->append(blocks);
 }
 
 // A file cannot lose its beginning everywhere, so the rest is copied. Dropping a quarter at a time keeps that rare.
@@ -78,7 +78,7 @@ void LiveFile::drop_oldest(uint64_t room_needed) {
   PrivateFile smaller = PrivateFile::create_beside(path_);
   smaller.append(profile::recording_header() + horizon_segment(first.time));
   const uint64_t new_offset = smaller.size();
-  smaller.append_from(file_, first.offset);
+  smaller.append_from(*file_, first.offset);
   replace_with(std::move(smaller));
   segments_.erase(segments_.begin(), segments_.begin() + static_cast<ptrdiff_t>(dropped));
   for (Segment& segment : segments_) segment.offset = segment.offset - first.offset + new_offset;
@@ -97,19 +97,21 @@ void LiveFile::publish() {
       fs::rename(path_, aside, error);
       if (!error) earlier_ = aside;
     }
-    file_.rename_to(path_);
+    file_->rename_to(path_);
   }
   is_published_ = true;
 }
 
 std::optional<std::string> LiveFile::close(bool keep_earlier) {
   // The command has removed it, as `make clean` might.
-  if (is_published_ && !is_stream_ && !file_.is_at(path_)) {
+  if (is_published_ && !is_stream_ && !file_->is_at(path_)) {
     if (const fs::path folder = fs::path(path_).parent_path(); !folder.empty()) fs::create_directories(folder);
     PrivateFile copy = PrivateFile::create_beside(path_);
-    copy.append_from(file_, 0);
+    copy.append_from(*file_, 0);
     replace_with(std::move(copy));
   }
+  closed_size_ = size();
+  file_.reset();
   std::error_code error;
   if (earlier_ && !keep_earlier) fs::remove(*std::exchange(earlier_, std::nullopt), error);
   return earlier_;

@@ -30,7 +30,7 @@ class LiveFile {
 
   bool is_published() const { return is_published_; }
   bool is_stream() const { return is_stream_; }
-  uint64_t size() const { return file_.size(); }
+  uint64_t size() const { return file_ ? file_->size() : closed_size_; }
   uint64_t segment_size() const { return segments_.empty() ? 0 : size() - segments_.back().offset; }
 
  private:
@@ -45,7 +45,8 @@ class LiveFile {
   bool is_stream_;
   std::string path_;
   std::optional<uint64_t> ring_size_;
-  platform::PrivateFile file_;
+  std::optional<platform::PrivateFile> file_;  // Until it is closed: on Windows nobody could add the names before.
+  uint64_t closed_size_ = 0;
   bool is_published_ = false;
   std::optional<std::string> earlier_;
   std::deque<Segment> segments_;

@@ -33,7 +33,7 @@ constexpr std::array kRuntimes = {
 
 // "python3.13" is "python".
 std::vector<std::string> runtime_named(const fs::path& program) {
-  std::string name = program.filename();
+  std::string name = program.filename().string();
   name.erase(name.find_last_not_of("0123456789.") + 1);
   if (name == "nodejs") name = "node";
   return std::ranges::count(kRuntimes, name, &Runtime::name) != 0 ? std::vector{name} : std::vector<std::string>();
@@ -83,7 +83,7 @@ void RuntimeSetup::clean_up(const std::vector<uint32_t>& pids, const profile::Co
   if (log_endings.empty()) return;
   for (const std::string& folder : folders) {
     for (const fs::path& path : fs::directory_iterator(folder, ignored)) {
-      const std::string name = path.filename();
+      const std::string name = path.filename().string();
       const size_t ending = name.find('-', std::string_view("isolate-").size());
       if (name.starts_with("isolate-0x") && ending != std::string::npos && log_endings.contains(name.substr(ending))) {
         fs::remove(path, ignored);

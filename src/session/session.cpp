@@ -38,12 +38,6 @@ constexpr int64_t kBusyCpu = kBusyWindow / 10;
 // As a shell has them.
 constexpr int kCannotRun = 126, kNotFound = 127;
 
-std::string_view remedy_for(ProgramKind kind) {
-  if (kind == ProgramKind::kStatic) return "Link it dynamically (Go: -ldflags=-linkmode=external).";
-  if (kind == ProgramKind::kForeign) return "Build it for this processor and glibc.";
-  return "Profile a plain copy of it, as a user who has the rights that it needs (for sudo: sudo strobo record).";
-}
-
 class Session {
  public:
   Session(const Options& options, Listener& listener, Launch& launch, const RuntimeSetup& runtimes);
@@ -115,6 +109,9 @@ Session::Session(const Options& options, Listener& listener, Launch& launch, con
 }
 
 void Session::choose_source() {
+  if (!platform::has_interrupts() && options_.settings.source != format::Source::kAuto) {
+    throw std::runtime_error("--source is for Linux: here Strobo suspends each thread to sample it.");
+  }
   if (!options_.settings.wants_user_clocks() || options_.settings.mode == format::Mode::kTrace) return;
   const std::optional<platform::Obstacle> obstacle = platform::warm_up_user_clocks();
   if (!obstacle) return;
@@ -289,10 +286,13 @@ void check_command(const std::string& name) {
                        kNotFound);
   }
   if (kind == ProgramKind::kNotExecutable) {
-    throw CommandError("cannot run " + path + ": it is not an executable file. Check it with `ls -l`.", kCannotRun);
+    throw CommandError(
+        "cannot run " + path + ": it is not an executable file. " + std::string(platform::remedy_for(kind)),
+        kCannotRun);
   }
   throw CommandError("cannot profile " + path + ": it " + std::string(platform::why_unprofiled(kind)) +
-                         ", so the loader will not put Strobo's agent in it. " + std::string(remedy_for(kind)),
+                         ", so the loader will not put Strobo's agent in it. " +
+                         std::string(platform::remedy_for(kind)),
                      kCannotRun);
 }
 

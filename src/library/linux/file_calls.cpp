@@ -8,20 +8,16 @@
 #include <utility>
 
 #include "c_library.h"
-#include "library/hooks.h"
-#include "library/markers.h"
+#include "library/file_markers.h"
 #include "platform/compiler.h"
 #include "platform/linux/syscall.h"
 #include "platform/memory.h"
 #include "platform/redirection.h"
 #include "platform/text_buffer.h"
-#include "recorder/instance.h"
 
 namespace strobo::library {
 namespace {
 
-using recorder::core;
-using recorder::feature_bit;
 using Arguments = std::array<long, 6>;
 
 // Which arguments name the file.
@@ -121,34 +117,25 @@ struct Use {
 };
 
 void mark_use(const Use& use, recorder::Annotations& annotations, CallSite site) {
-  const recorder::SinkMask selecting = sinks_of(annotations);
-  const recorder::SinkMask sinks =
-      core->output.having(selecting, STROBO_FEATURE_FILE_IO) |
-      core->output.having(annotations.thread->life.is_main ? selecting : 0, STROBO_FEATURE_MAIN_THREAD_IO);
+  const recorder::SinkMask sinks = sinks_of_file_use(annotations);
+  if (sinks == 0) return;
   std::array<char, 1024> buffer;
-  const std::string_view path = sinks != 0 ? path_of(use.call, use.arguments, buffer) : "";
-  if (path.empty()) return;
-  const strobo_text text{path.data(), path.size()};  // NOLINT(bugprone-suspicious-stringview-data-usage): sized.
-  std::array fields{strobo_field{strobo_text_of("path"), STROBO_FIELD_TEXT, 0, 0, text},
-                    strobo_field{strobo_text_of("bytes"), STROBO_FIELD_BYTES, use.result}};
   const Result kind = use.call.result;
-  if (kind == Result::kItems) fields[1].integer *= use.arguments[1];
+  FileUse marked{.marker = use.call.marker, .start = use.start, .end = use.end};
+  if (kind == Result::kBytes || kind == Result::kItems) {
+    marked.outcome = {strobo_text_of("bytes"), STROBO_FIELD_BYTES,
+                      use.result * (kind == Result::kItems ? use.arguments[1] : 1)};
+  }
   const bool failed = kind == Result::kPointer
                           ? use.result == 0
                           : (kind == Result::kStatus ? static_cast<int>(use.result) : use.result) < 0;
-  if (failed) fields[1] = {strobo_text_of("errno"), STROBO_FIELD_INTEGER, use.error};
-  const bool has_second = failed || kind == Result::kBytes || kind == Result::kItems;
-  mark_with_details(
-      annotations.scopes(), sinks, strobo_text_of(use.call.marker),
-      {sizeof(strobo_marker_details), strobo_text_of("io"), fields.data(), has_second ? 2U : 1U, use.start, use.end, 1},
-      site);
+  if (failed) marked.outcome = {strobo_text_of("errno"), STROBO_FIELD_INTEGER, use.error};
+  mark_file_use(annotations, sinks, path_of(use.call, use.arguments, buffer), marked, site);
 }
 
 __attribute__((noinline)) long watch_call(size_t index, const Arguments& arguments, uintptr_t caller) {
   const auto [a, b, c, d, e, f] = arguments;
-  const bool is_wanted =
-      hooks_serve(feature_bit(STROBO_FEATURE_FILE_IO) | feature_bit(STROBO_FEATURE_MAIN_THREAD_IO)) &&
-      reaches_system(kCalls[index], arguments);
+  const bool is_wanted = is_watching_files() && reaches_system(kCalls[index], arguments);
   const int64_t start = is_wanted ? platform::now() : 0;
   const long result = reinterpret_cast<long (*)(long, ...)>(originals[index])(a, b, c, d, e, f);
   if (!is_wanted) return result;

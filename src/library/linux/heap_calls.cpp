@@ -3,8 +3,7 @@
 // All their arguments and results are words, so one kind of hook passes on any of them.
 #include <utility>
 
-#include "library/heap_sampler.h"
-#include "library/hooks.h"
+#include "library/heap_counting.h"
 #include "platform/compiler.h"
 #include "platform/redirection.h"
 #include "recorder/heap_counts.h"
@@ -62,49 +61,19 @@ constexpr auto kCalls = std::to_array<HeapCall>({
 // Each is written once, before its hook can be called.
 constinit std::array<void*, kCalls.size()> originals{};
 
-struct OwnCounts {
-  HeapCounts::Block* own_block = nullptr;
-  HeapCounts::Block* shared_block = nullptr;
-  uint32_t events = 0;  // If it moves during a call, that has gone through another hook and been counted there.
-};
-STROBO_THREAD_LOCAL OwnCounts own;
-
-bool is_on() { return hooks_serve(recorder::feature_bit(STROBO_FEATURE_ALLOCATIONS)); }
-
-__attribute__((noinline)) void count_slowly(HeapCounts::Kind kind, uint64_t bytes) {
-  bool is_shared = true;
-  HeapCounts::Block& block = own.shared_block != nullptr ? *own.shared_block : recorder::heap_counts.claim(is_shared);
-  (is_shared ? own.shared_block : own.own_block) = &block;
-  block.counts[kind].fetch_add(1, std::memory_order_relaxed);
-  block.counts[HeapCounts::kBytes].fetch_add(bytes, std::memory_order_relaxed);
-}
-
-template <HeapCounts::Kind kKind>
-void count(uint64_t bytes) {
-  HeapCounts::Block* block = own.own_block;
-  if (block == nullptr) [[unlikely]] {
-    return count_slowly(kKind, bytes);
-  }
-  const auto add = [](std::atomic<uint64_t>& total, uint64_t amount) {
-    total.store(total.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
-  };
-  add(block->counts[kKind], 1);
-  if (kKind == HeapCounts::kAllocations) add(block->counts[HeapCounts::kBytes], bytes);
-}
-
 void note_allocated(const void* object, size_t size, uintptr_t caller) {
-  if (object == nullptr || !is_on()) [[unlikely]] {
+  if (object == nullptr || !is_counting_heap()) [[unlikely]] {
     return;
   }
-  ++own.events;
-  count<HeapCounts::kAllocations>(size);
+  ++own_counts->events;
+  count_heap_event<HeapCounts::kAllocations>(size);
   note_allocation(Heap::kNative, object, size, caller);
 }
 
 void note_freed() {
-  ++own.events;
-  if (is_on()) [[likely]] {
-    count<HeapCounts::kFrees>(0);
+  ++own_counts->events;
+  if (is_counting_heap()) [[likely]] {
+    count_heap_event<HeapCounts::kFrees>(0);
   }
 }
 
@@ -113,10 +82,10 @@ using Call = void* (*)(uintptr_t, uintptr_t, uintptr_t);
 // Apart, so that the usual release keeps nothing in registers for it.
 __attribute__((noinline)) void* release_watched(uintptr_t object, uintptr_t second, uintptr_t third, Call original) {
   const std::optional<uint64_t> watched = stop_watching(heap_key(Heap::kNative, reinterpret_cast<void*>(object)));
-  const uint32_t events = own.events;
+  const uint32_t events = own_counts->events;
   original(object, second, third);
   if (watched) record_release(*watched);
-  if (object != 0 && own.events == events) note_freed();
+  if (object != 0 && own_counts->events == events) note_freed();
   return nullptr;
 }
 
@@ -135,9 +104,9 @@ __attribute__((flatten)) void* hook(uintptr_t first, uintptr_t second, uintptr_t
     return original(first, second, third);
   }
   const uint64_t watched = kShape == Shape::kResize ? stop_watching(key).value_or(0) : 0;
-  const uint32_t events = own.events;
+  const uint32_t events = own_counts->events;
   void* result = original(first, second, third);
-  const bool is_counted = own.events != events;
+  const bool is_counted = own_counts->events != events;
 
   if (kShape == Shape::kResize && result == nullptr && second != 0) {
     if (watched != 0 && !watched_objects.add(key, watched)) record_release(watched);

@@ -97,6 +97,13 @@ std::string_view why_unprofiled(ProgramKind kind) {
   }
 }
 
+std::string_view remedy_for(ProgramKind kind) {
+  if (kind == ProgramKind::kNotExecutable) return "Check it with `ls -l`.";
+  if (kind == ProgramKind::kStatic) return "Link it dynamically (Go: -ldflags=-linkmode=external).";
+  if (kind == ProgramKind::kForeign) return "Build it for this processor and glibc.";
+  return "Profile a plain copy of it, as a user who has the rights that it needs (for sudo: sudo strobo record).";
+}
+
 size_t search_buffer_size(const char* name, const char* folders) {
   size_t longest = 0;
   for (std::string_view rest = or_default(folders); !rest.empty();) {

@@ -4,12 +4,18 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "platform/compiler.h"
+
 namespace strobo::platform {
 
+// The second of each is what a call with three strobo_texts after a pointer pushes on its caller's stack.
+#ifdef _WIN32
+inline uint64_t cycles() { return __rdtsc(); }
+constexpr size_t kStackBytesOfThreeTexts = 0;
+#else
 inline uint64_t cycles() { return __builtin_ia32_rdtsc(); }
-
-// What a call with three strobo_texts after a pointer pushes on its caller's stack.
 constexpr size_t kStackBytesOfThreeTexts = 16;
+#endif
 
 // Tells which frame has called the function that has called a hook. Here its return address is enough.
 struct CallerLink {
