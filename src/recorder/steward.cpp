@@ -135,6 +135,7 @@ void Steward::review(Thread& thread) {
   life.cpu_when_reviewed = *cpu;
   if (arms && !life.armed.load()) {
     arm(core_, thread);
+    if (!was_armed) watcher_.resume(thread);
     // Later, since the first clock can take many milliseconds and the program may be waiting for this.
     core_.ask_helper(thread, Thread::kGiveClock);
   }

@@ -9,6 +9,7 @@
 #include "platform/windows/injection.h"
 #include "platform/windows/timeouts.h"
 #include "platform/windows/unicode.h"
+#include "platform/windows/command_line.h"
 
 namespace strobo::platform {
 namespace {
@@ -23,27 +24,6 @@ BOOL WINAPI on_console_event(DWORD event) {
   SetEvent(end_asked);
   if (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT) Sleep(INFINITE);
   return TRUE;
-}
-
-// So that the C library splits it into the same arguments again.
-std::wstring command_line_of(const std::vector<std::string>& arguments) {
-  std::string line;
-  for (const std::string& argument : arguments) {
-    line += &argument == arguments.data() ? "" : " ";
-    if (!argument.empty() && argument.find_first_of(" \t\n\v\"") == std::string::npos) {
-      line += argument;
-      continue;
-    }
-    size_t slashes = 0;
-    line += '"';
-    for (const char letter : argument) {
-      if (letter == '"') line.append(slashes + 1, '\\');
-      slashes = letter == '\\' ? slashes + 1 : 0;
-      line += letter;
-    }
-    line.append(slashes, '\\') += '"';
-  }
-  return to_wide(line);
 }
 
 std::wstring variable(const wchar_t* name) {

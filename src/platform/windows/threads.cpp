@@ -64,7 +64,9 @@ ThreadName name_of(HANDLE thread) {
       answer.text.size != 0) {
     narrow({answer.text.letters, answer.text.size / sizeof(wchar_t)}, name.text);
   } else {
-    TextBuffer(name.text).add(file_name_of(executable_path()));
+    std::string_view program = file_name_of(executable_path());
+    if (program.ends_with(".exe")) program.remove_suffix(4);
+    TextBuffer(name.text).add(program);
   }
   return name;
 }

@@ -35,7 +35,8 @@ class Watcher {
   // `voluntary_switches` is for a thread that can no longer be asked.
   void finish(Thread& thread, int64_t time, int64_t cpu, std::optional<uint64_t> voluntary_switches);
 
-  // Before the thread's slot goes to another.
+  // When a thread is armed after a time in which it was not, and before its slot goes to another.
+  static void resume(Thread& /*thread*/) {}
   static void forget(Thread& /*thread*/) {}
 
  private:

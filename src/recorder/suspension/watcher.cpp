@@ -89,9 +89,7 @@ int64_t Watcher::check(Roster& roster) {
 
   for (auto& [thread, next_check, has_only_slept] : roster.entries()) {
     Sighting& seen = sighting_of(*thread);
-    if (!thread->life.armed.load()) {
-      seen = {.handle = seen.handle};
-    } else if (std::max(next_check, seen.next_look) <= round_at_ + period / 2) {
+    if (std::max(next_check, seen.next_look) <= round_at_ + period / 2) {
       look(*thread);
       const auto& wait = thread->life.last_wait;
       const bool sleeps_on = seen.is_waiting && wait.still_at - wait.seen_at > kLongSleep;

@@ -14,6 +14,7 @@
 #include "recorder/roster.h"
 #include "recorder/suspension/snapshot.h"
 #include "recorder/suspension/tick_ledger.h"
+#include "platform/clock.h"
 
 namespace strobo::recorder {
 
@@ -31,6 +32,7 @@ class Watcher {
   void look(Thread& thread);
   void flush(Thread& thread);
   void finish(Thread& thread, int64_t time, int64_t cpu, std::optional<uint64_t> voluntary_switches);
+  void resume(Thread& thread) { begin(thread, {.time = platform::now()}); }
   void forget(Thread& thread);
 
  private:
