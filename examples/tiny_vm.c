@@ -1,5 +1,5 @@
 /* A small bytecode machine that shows its scripts to Strobo. Its interpreter keeps a shadow stack. Its compiler, for
- * x86-64, inlines, moves its code, and gives the same memory to one function after another.
+ * x86-64 and arm64, inlines, moves its code, and gives the same memory to one function after another.
  *
  *   strobo record -- tiny_vm [ROUNDS]
  *
@@ -84,6 +84,32 @@ static void mark(uint32_t depth, const function* source, uint32_t index) {
       (strobo_code_position){(uint32_t)compiled.length, depth, source->id, source->line + 1 + index};
 }
 
+#ifdef __aarch64__
+#define PROLOGUE "\xfd\x7b\xbf\xa9\xfd\x03\x00\x91" /* stp x29, x30, [sp, #-16]!; mov x29, sp */
+#define EPILOGUE "\xfd\x7b\xc1\xa8\xc0\x03\x5f\xd6" /* ldp x29, x30, [sp], #16; ret */
+
+static void emit_word(uint32_t word) { emit(&word, sizeof word); }
+
+static void emit_move(uint32_t target, uint64_t value) {
+  for (uint32_t part = 0; part < 4; ++part) { /* movz, then movk */
+    emit_word((part == 0 ? 0xd2800000 : 0xf2800000) | part << 21 | (uint16_t)(value >> 16 * part) << 5 | target);
+  }
+}
+
+static void emit_instruction(instruction source) {
+  emit_move(0, source.operand);
+  if (source.operation == SPIN) {
+    emit_word(0x71000400); /* subs w0, w0, #1 */
+    emit_word(0x54ffffe1); /* b.ne back */
+  } else {
+    emit_move(1, (uintptr_t)(source.operation == CALL ? call : for_each_in_c));
+    emit_word(0xd63f0020); /* blr x1 */
+  }
+}
+#else
+#define PROLOGUE "\x55\x48\x89\xe5" /* push rbp; mov rbp, rsp */
+#define EPILOGUE "\x5d\xc3" /* pop rbp; ret */
+
 static void emit_instruction(instruction source) {
   void (*const callee)(uint32_t) = source.operation == CALL ? call : for_each_in_c;
   emit("\xbf", 1); /* mov edi, operand */
@@ -96,6 +122,7 @@ static void emit_instruction(instruction source) {
     emit("\xff\xd0", 2);
   }
 }
+#endif
 
 static void report_code(void) {
   if (compiled.length != 0) strobo_code_created(&compiled, NULL);
@@ -108,7 +135,7 @@ static void compile(const function* source) {
   compiled.function = source->id;
   compiled.positions = positions;
   compiled.length = compiled.position_count = 0;
-  emit("\x55\x48\x89\xe5", 4); /* push rbp; mov rbp, rsp */
+  emit(PROLOGUE, sizeof PROLOGUE - 1);
   for (uint32_t i = 0; source->code[i].operation != RETURN; ++i) {
     const instruction next = source->code[i];
     mark(0, source, i);
@@ -119,7 +146,7 @@ static void compile(const function* source) {
       emit_instruction(next);
     }
   }
-  emit("\x5d\xc3", 2); /* pop rbp; ret */
+  emit(EPILOGUE, sizeof EPILOGUE - 1);
   report_code();
 }
 
@@ -136,6 +163,7 @@ static void run_compiled(const function* source) {
   compile(source);
   if (source->calls % 2 == 0) move_code();
   mprotect(memory, 2 * (size_t)PLACE_SIZE, PROT_READ | PROT_EXEC);
+  __builtin___clear_cache((char*)memory, (char*)memory + 2 * (size_t)PLACE_SIZE);
   pthread_mutex_unlock(&compiled_lock);
   ((void (*)(void))compiled.start)();
 }

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "library/checks.h"
+#include "machine_code.h"
 #include "library/workloads.h"
 
 namespace strobo::test {
@@ -172,9 +173,10 @@ TEST(Bursts, NameTheModuleOfEachFrame) {
 }
 
 TEST(Bursts, GiveGeneratedCodeNoModule) {
-  constexpr std::string_view kLoopUntilSet("\x80\x3f\x00\x74\xfb\xc3", 6);  // cmpb $0, (%rdi); je back; ret
+  using machine_code::kLoopUntilSet;
   char* page = static_cast<char*>(mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   kLoopUntilSet.copy(page + 16, kLoopUntilSet.size());
+  __builtin___clear_cache(page, page + 64);
   ASSERT_EQ(mprotect(page, 4096, PROT_READ | PROT_EXEC), 0);
   std::optional<Burst::Frame> generated;
   {

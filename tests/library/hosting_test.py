@@ -53,7 +53,7 @@ class Dependencies(HostTest):
         needed = needed_by(LIBRARY)
         if any(re.match("lib[a-z]+san", name) for name in needed):
             self.skipTest("this build is sanitized")
-        self.assertEqual(needed - {"ld-linux-x86-64.so.2"}, {"libc.so.6"})
+        self.assertEqual(needed - {"ld-linux-x86-64.so.2", "ld-linux-aarch64.so.1"}, {"libc.so.6"})
 
 
 class Signals(HostTest):

@@ -8,9 +8,10 @@
 #include <thread>
 #include <vector>
 
+#include "machine_code.h"
 #include "subject.h"
 
-using namespace std::string_view_literals;
+using namespace machine_code;
 
 KEPT void spin() {
   for (const int64_t end = own_cpu_ms() + 40; own_cpu_ms() < end;) {
@@ -26,19 +27,11 @@ strobo_function define(const std::string& name) {
   return strobo_function_define(strobo_text_of(name.c_str()), strobo_text_of("app.script"), 1);
 }
 
-// These call their argument. The first makes a frame with rbp. The second spoils that, and has 24 bytes of frame.
-constexpr auto kWithFramePointer = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3"sv;
-constexpr auto kWithFixedFrame = "\x48\x83\xec\x18\xff\xd7\x48\x83\xc4\x18\xc3"sv;
-// A CIE, and an FDE that says that the frame has 32 bytes from the fifth byte of the code on.
-constexpr auto kTables =
-    "\x10\0\0\0\0\0\0\0\x01\0\x01\x78\x10\x0c\x07\x08\x90\x01\0\0"
-    "\x1c\0\0\0\x18\0\0\0\0\0\0\0\0\0\0\0\x0b\0\0\0\0\0\0\0\x44\x0e\x20\x46\x0e\x08\0\0"sv;
-
 void* const memory = mmap(nullptr, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 strobo_code present = STROBO_CODE_DEFAULTS;
 
 int unwind(void* /*context*/, const strobo_view* view, strobo_registers* registers) {
-  if (registers->pc - reinterpret_cast<uint64_t>(memory) - 4 > 2) return 0;
+  if (registers->pc - reinterpret_cast<uint64_t>(memory) - kFirstInFrame > kLastInFrame - kFirstInFrame) return 0;
   registers->sp += 32;
   return view->read(registers->sp - 8, &registers->pc, sizeof registers->pc);
 }
@@ -47,6 +40,7 @@ void generate(const std::string& name, strobo_unwinding unwinding) {
   const std::string_view bytes = unwinding == STROBO_UNWIND_FRAME_POINTER ? kWithFramePointer : kWithFixedFrame;
   strobo_code_removed(memory, 4096);
   std::memcpy(memory, bytes.data(), bytes.size());
+  __builtin___clear_cache(static_cast<char*>(memory), static_cast<char*>(memory) + bytes.size());
   present = {sizeof present, memory, bytes.size(),   define(name),   nullptr, 0,
              unwinding,      24,     kTables.data(), kTables.size(), unwind,  nullptr};
   check(strobo_code_created(&present, &error));
