@@ -1,11 +1,14 @@
+#include <dlfcn.h>
 #include <elf.h>
 #include <gtest/gtest.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <thread>
 
+#include "c_library.h"
 #include "platform/linux/kernel_version.h"
 #include "platform/linux/preload.h"
 #include "platform/memory.h"
@@ -27,13 +30,29 @@ std::string executable(const test::TempDir& folder, const std::string& name, con
 }
 
 TEST(Memory, AReadStopsWhereMemoryEnds) {
-  auto* pages = static_cast<char*>(reserve_pages(2 * kPageSize));
-  pages[kPageSize - 1] = 'z';
-  ASSERT_EQ(mprotect(pages + kPageSize, kPageSize, PROT_NONE), 0);
+  const size_t page = page_size();
+  auto* pages = static_cast<char*>(reserve_pages(2 * page));
+  pages[page - 1] = 'z';
+  ASSERT_EQ(mprotect(pages + page, page, PROT_NONE), 0);
   std::array<char, 8> out{};
-  EXPECT_EQ(read_memory(reinterpret_cast<uint64_t>(pages) + kPageSize - 3, out.data(), out.size()), 3);
+  EXPECT_EQ(read_memory(reinterpret_cast<uint64_t>(pages) + page - 3, out.data(), out.size()), 3);
   EXPECT_EQ(out[2], 'z');
   EXPECT_EQ(read_memory(0, out.data(), out.size()), 0);
+}
+
+TEST(Memory, FollowsTheKernelsPageSize) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  ASSERT_EQ(page_size(), page);
+  auto* pages = static_cast<char*>(reserve_pages(2 * page + kPageSize));
+  const auto start = reinterpret_cast<uint64_t>(pages);
+  ASSERT_EQ(start % page, 0);
+  std::fill_n(pages, 2 * page + kPageSize, 'z');
+  discard_pages(start + 1, start + 2 * page + kPageSize - 1);
+  EXPECT_EQ((std::string{pages[page - 1], pages[page], pages[2 * page - 1], pages[2 * page]}), std::string("z\0\0z", 4));
+  char byte = 0;
+  EXPECT_FALSE(read_value(start - 1, byte));
+  release_pages(pages, 2 * page + kPageSize);
+  EXPECT_FALSE(read_value(start, byte));
 }
 
 TEST(KernelVersion, KnowsThoseThatAClockCanHang) {
@@ -78,6 +97,56 @@ TEST(Modules, DescribesThisProgram) {
   EXPECT_TRUE(module.permanent && address >= module.code_start && address < module.code_end);
   EXPECT_TRUE(module_has_note(address, "GNU"));
   EXPECT_FALSE(module_has_note(address, "Go"));
+}
+
+// Whether it is found, once the two ways agree.
+bool find_both_ways(const void* code) {
+  const auto address = reinterpret_cast<uint64_t>(code);
+  LoadedObject listed, known;
+  const bool is_listed = find_listed_object(address, getauxval(AT_SYSINFO_EHDR), listed);
+  EXPECT_EQ(is_listed, find_object(address, 0, known));
+  EXPECT_TRUE(!is_listed || (listed.bias == known.bias && listed.table_index == known.table_index));
+  return is_listed;
+}
+
+void* open_plugin(const char* path, const void*& code) {
+  void* plugin = dlopen(path, RTLD_NOW);
+  code = dlsym(plugin, "call_from_plugin");
+  return plugin;
+}
+
+TEST(ObjectList, AgreesWithTheLoaderAsLibrariesComeAndGo) {
+  const int on_stack = 0;
+  EXPECT_TRUE(find_both_ways(reinterpret_cast<void*>(&executable)) && find_both_ways(dlsym(RTLD_DEFAULT, "qsort")));
+  find_both_ways(reinterpret_cast<void*>(getauxval(AT_SYSINFO_EHDR)));
+  const test::TempDir folder;
+  const std::string copy = executable(folder, "copy.so", test::read_file(PLUGIN));
+  for (int round = 0; round < 3; ++round) {
+    EXPECT_FALSE(find_both_ways(&on_stack));
+    const void *first_code = nullptr, *second_code = nullptr;
+    void* first = open_plugin(PLUGIN, first_code);
+    EXPECT_TRUE(find_both_ways(first_code));
+    void* second = open_plugin(copy.c_str(), second_code);
+    EXPECT_TRUE(find_both_ways(second_code));
+    dlclose(round % 2 == 0 ? first : second);
+    EXPECT_NE(find_both_ways(first_code), find_both_ways(second_code));
+    dlclose(round % 2 == 0 ? second : first);
+    EXPECT_FALSE(find_both_ways(first_code) || find_both_ways(second_code));
+  }
+}
+
+TEST(ObjectList, NeverLosesALibraryWhileAnotherThreadChangesTheList) {
+  std::atomic<int> rounds{0};
+  const std::jthread loader([&] {
+    const void* code = nullptr;
+    for (; rounds < 200; ++rounds) {
+      void* plugin = open_plugin(PLUGIN, code);
+      EXPECT_TRUE(find_both_ways(code));
+      dlclose(plugin);
+    }
+  });
+  const void* libc = dlsym(RTLD_DEFAULT, "qsort");
+  while (rounds < 200) ASSERT_TRUE(find_both_ways(libc) && !find_both_ways(&rounds));
 }
 
 TEST(ProgramFile, TellsWhatWouldNotLoadTheAgent) {

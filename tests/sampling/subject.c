@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strobo/strobo.h>
+#include <sys/mman.h>
+#include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -36,15 +38,45 @@ FRAME static int64_t large(void) { return spin(60); }
 FRAME static int64_t medium(void) { return spin(30); }
 FRAME static int64_t small(void) { return spin(10); }
 
-static void split(void) {
+static void time_three(const char* format, int64_t (*first)(void), int64_t (*second)(void), int64_t (*third)(void)) {
   long long spent[3] = {0};
   for (int round = 0; round < 10; ++round) {
-    spent[0] += large();
-    spent[1] += medium();
-    spent[2] += small();
+    spent[0] += first();
+    spent[1] += second();
+    spent[2] += third();
   }
-  printf("large %lld\nmedium %lld\nsmall %lld\n", spent[0], spent[1], spent[2]);
+  printf(format, spent[0], spent[1], spent[2]);
 }
+
+static void split(void) { time_three("large %lld\nmedium %lld\nsmall %lld\n", large, medium, small); }
+
+// Only the faults are its own: the pages go back to the system outside it.
+FRAME static int64_t touch_pages(volatile char* pages, size_t size) {
+  const int64_t start = cpu_ns();
+  for (size_t offset = 0; offset < size && (offset % (64 * 4096) != 0 || cpu_ns() - start < 100L * kMillisecond); offset += 4096) {
+    pages[offset] = 1;
+  }
+  return cpu_ns() - start;
+}
+
+static int64_t fault(void) {
+  const size_t size = 256 << 20;
+  char* pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  check(pages != MAP_FAILED, "mmap");
+  madvise(pages, size, MADV_NOHUGEPAGE);
+  const int64_t spent = touch_pages(pages, size);
+  munmap(pages, size);
+  return spent;
+}
+
+FRAME static int64_t call_system(void) {
+  static char bytes[64 << 10];
+  const int64_t start = cpu_ns();
+  while (cpu_ns() - start < 100L * kMillisecond) check(getrandom(bytes, sizeof bytes, 0) > 0, "getrandom");
+  return cpu_ns() - start;
+}
+
+static void kernel(void) { time_three("touch_pages %lld\nlarge %lld\ncall_system %lld\n", fault, large, call_system); }
 
 FRAME static int compare(const void* left, const void* right) {
   return strcmp(*(char* const*)left, *(char* const*)right);
@@ -118,7 +150,7 @@ FRAME static void allocate(void) {
 
 FRAME static void use_file(void) {
   FILE* file = fopen("text", "w");
-  check(file != NULL && fflush(file) == 0 && fwrite("seven b", 1, 7, file) == 7 && fflush(file) == 0, "fwrite");
+  check(file != NULL && fflush(file) == 0 && fputc('a', file) != EOF && fwrite("more", 1, 4, file) == 4 && fflush(file) == 0, "fwrite");
   fclose(file);
 }
 
@@ -136,7 +168,7 @@ static void change_user(void) {
 static const struct {
   const char* name;
   void (*run)(void);
-} works[] = {{"split", split},   {"busy", busy},   {"waits", waits},
+} works[] = {{"split", split}, {"kernel", kernel},   {"busy", busy},   {"waits", waits},
              {"plugin", plugin}, {"hooks", hooks}, {"user", change_user}};
 
 int main(int argc, char** argv) {
