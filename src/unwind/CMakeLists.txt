@@ -8,7 +8,7 @@ if(processor STREQUAL x86)
   set(windows_readers pe_tables.cpp)
 endif()
 
-set(x86_rules x86_cfi_rule.cpp x86_generated_rules.cpp x86_rules.cpp)
+set(x86_rules x86_cfi_rule.cpp x86_entries.cpp x86_generated_rules.cpp x86_rules.cpp)
 set(arm64_rules arm64_cfi_rule.cpp arm64_rules.cpp arm64_signature.cpp)
 
 set(own_readers ${${processor}_readers} ${${STROBO_SYSTEM}_readers})
@@ -16,6 +16,7 @@ strobo_in_process_library(unwind SOURCES
   cfi.cpp dwarf_expression.cpp eh_frame.cpp frame_store.cpp rule_finder.cpp walker.cpp
   ${${processor}_rules} ${own_readers})
 strobo_seldom_run(dwarf_expression.cpp)
+set_source_files_properties(x86_rules.cpp PROPERTIES COMPILE_DEFINITIONS STROBO_UNWIND_MUSL=$<STREQUAL:${STROBO_LIBC},musl>)
 
 target_compile_definitions(strobo_unwind PUBLIC STROBO_UNWIND_PROCESSOR=${processor})
 if(STROBO_SANITIZE OR STROBO_FUZZ)

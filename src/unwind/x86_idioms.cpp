@@ -20,13 +20,6 @@ bool matches(ModuleReader& code, uint64_t address, std::string_view pattern) {
   return true;
 }
 
-// Whether `pc` is at one of the `offsets` in the pattern.
-bool is_within(ModuleReader& code, uint64_t pc, std::string_view pattern, std::initializer_list<unsigned> offsets) {
-  bool found = false;
-  for (const unsigned offset : offsets) found = found || matches(code, pc - offset, pattern);
-  return found;
-}
-
 uint64_t skip_endbr64(ModuleReader& code, uint64_t address) {
   return matches(code, address, "\xf3\x0f\x1e\xfa"sv) ? address + 4 : address;
 }
@@ -39,6 +32,12 @@ Instruction call_of_size(ModuleReader& code, uint64_t return_address, unsigned s
 }
 
 }  // namespace
+
+bool is_within(ModuleReader& code, uint64_t pc, std::string_view pattern, std::initializer_list<unsigned> offsets) {
+  bool found = false;
+  for (const unsigned offset : offsets) found = found || matches(code, pc - offset, pattern);
+  return found;
+}
 
 Instruction call_before(ModuleReader& code, uint64_t return_address, bool& ambiguous) {
   Instruction indirect;

@@ -2,11 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
+#include <string_view>
 
 #include "unwind/module_reader.h"
 #include "unwind/x86_instruction.h"
 
 namespace strobo::unwind::x86 {
+
+// Whether `pc` is at one of the `offsets` in the pattern, in which `?` stands for any byte.
+bool is_within(ModuleReader& code, uint64_t pc, std::string_view pattern, std::initializer_list<unsigned> offsets);
 
 // The call that ends at `return_address`; kInvalid if there is none. Code cannot be decoded backwards with certainty:
 // `ambiguous` says that the bytes of a direct call also end like an indirect one.

@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "unwind/rule_finder.h"
+#include "unwind/x86_entries.h"
 #include "unwind/x86_function.h"
 #include "unwind/x86_generated_rules.h"
 #include "unwind/x86_idioms.h"
@@ -9,6 +10,8 @@
 
 namespace strobo::unwind {
 namespace {
+
+constexpr bool kWithMusl = STROBO_UNWIND_MUSL;
 
 std::optional<int32_t> size_in(const Rule& rule) {
   return rule.frame_size < 0 ? std::nullopt : std::optional(rule.frame_size - rule.cfa_offset);
@@ -84,6 +87,7 @@ bool RuleFinder::tables_follow_opening(uint64_t address) {
 Rule RuleFinder::rule_from_code(uint64_t pc, AddressKind kind) {
   if (x86::is_loader_entry(in_.code, pc)) return {.kind = Rule::kRoot};
   if (x86::is_clone_return(in_.code, pc)) return {.cfa_offset = 8, .kind = Rule::kCloneReturn};
+  if (const Rule rule = kWithMusl ? x86::rule_of_musl_entry(in_.code, pc) : Rule{}; rule.kind != Rule::kNone) return rule;
 
   if (in_.space->trusts_frame_pointers() && kind == AddressKind::kInterrupted) {
     const Rule rule = rule_near_frame_pointer(in_.code, in_.tracer, pc);
@@ -100,7 +104,8 @@ Rule RuleFinder::rule_from_code(uint64_t pc, AddressKind kind) {
   if (in_.space->trusts_frame_pointers()) return kFramePointerRule;
   options.through_calls = true;
   if (const Rule rule = in_.tracer.trace(in_.code, pc, options); rule.kind != Rule::kNone) return rule;
-  return x86::framed_function_around(in_.code, pc).start != 0 ? kFramePointerRule : Rule{};
+  if (x86::framed_function_around(in_.code, pc).start != 0) return kFramePointerRule;
+  return kWithMusl && in_.module.id != 0 ? x86::rule_without_return(in_.code, in_.tracer, pc, options) : Rule{};
 }
 
 bool RuleFinder::may_have_no_frame(uint64_t sp, StackReader& stack) {

@@ -1,5 +1,6 @@
 // The first process of the emulated machine. It runs the host's commands one at a time, as machine.py describes.
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <poll.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -165,6 +166,9 @@ int main() {  // NOLINT(bugprone-exception-escape): the message reaches the cons
     check(mount(type, place, type, 0, nullptr) == 0, place);
   }
   check(mkdir("/dev/shm", 0) == 0 && mount("tmpfs", "/dev/shm", "tmpfs", 0, nullptr) == 0, "/dev/shm");
+  // The kernel rewrites its own code for the first perf event and after the last, which is slow to emulate.
+  perf_event_attr clock{.type = PERF_TYPE_SOFTWARE, .size = sizeof clock, .config = PERF_COUNT_SW_TASK_CLOCK};
+  check(syscall(SYS_perf_event_open, &clock, 0, -1, -1, PERF_FLAG_FD_CLOEXEC) >= 0, "perf_event_open");
   const pid_t server = fork();
   if (server == 0) serve();
   while (wait(nullptr) != server) continue;

@@ -25,6 +25,17 @@ IMAGE = os.environ.get("STROBO_GUEST")
 PATIENCE_S = 120  # For the machine itself, beyond what a command is allowed.
 
 
+def native_strobo() -> Path:
+    """The machine's own has no LLVM, so this one reads and names."""
+    assert IMAGE
+    return Path(IMAGE) / "native-strobo"
+
+
+def add_names(argv: Sequence[str | Path], folder: Path) -> None:
+    if list(argv[1:3]) == ["record", "-o"] and (folder / argv[3]).exists():
+        subprocess.run([native_strobo(), "symbolize", folder / argv[3]], env={}, capture_output=True, check=True)
+
+
 class Machine:
     def __init__(self, image: Path) -> None:
         self.console = tempfile.NamedTemporaryFile(prefix="strobo-console-")
@@ -81,6 +92,7 @@ class Machine:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
         for name, content in zip(map(os.fsdecode, files[::2]), files[1::2]):
             Path(name).mkdir() if name.endswith("/") else Path(name).write_bytes(content)
+        add_names(argv, folder)
         return int(status) if status else None, out.decode(errors="replace"), err.decode(errors="replace")
 
 
@@ -96,5 +108,4 @@ def reads_recordings(argv: Sequence[str | Path]) -> bool:
 
 
 def on_host(argv: Sequence[str | Path]) -> Sequence[str | Path]:
-    """The machine's `strobo` has no LLVM, so the native one reads."""
-    return [Path(IMAGE) / "native-strobo", *argv[1:]] if IMAGE and reads_recordings(argv) else argv
+    return [native_strobo(), *argv[1:]] if IMAGE and reads_recordings(argv) else argv
