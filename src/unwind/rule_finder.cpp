@@ -147,9 +147,7 @@ StepResult RuleFinder::step_by_tables(Registers& registers, AddressKind& kind, S
   CfiRow* row = in_.interpreter.run(in_.tables, in_.fde, address);
   if (row == nullptr) return WalkEnd::kUnreadable;
   correct_row(*row, address, kind);
-  if (const StepResult end = apply_row(*row, in_.fde, in_.tables, stack, registers)) return end;
-  kind = in_.fde.signal_frame ? AddressKind::kInterrupted : AddressKind::kReturn;
-  return {};
+  return step_by_row(in_, *row, registers, kind, stack);
 }
 
 }  // namespace strobo::unwind

@@ -21,4 +21,12 @@ struct TableFormat {
   StepResult (*step)(Lookup& lookup, Registers& registers, AddressKind& kind, StackReader& stack);
 };
 
+// The end of every step: applies a row that belongs to `lookup.fde`.
+inline StepResult step_by_row(Lookup& lookup, const CfiRow& row, Registers& registers, AddressKind& kind,
+                              StackReader& stack) {
+  if (const StepResult end = apply_row(row, lookup.fde, lookup.tables, stack, registers)) return end;
+  kind = lookup.fde.signal_frame ? AddressKind::kInterrupted : AddressKind::kReturn;
+  return {};
+}
+
 }  // namespace strobo::unwind

@@ -66,7 +66,7 @@ Rule reduce_row(const CfiRow& row, const Fde& fde, ModuleReader& tables, uint64_
   }
 
   const Location fp = row.registers[Registers::kFp];
-  if (fp.kind == Location::kAtOffset && fp.value < 0 && fp.value >= INT16_MIN) {
+  if (fp.kind == Location::kAtOffset && fp.value != 0 && fp.value == static_cast<int16_t>(fp.value)) {
     rule.fp_offset = static_cast<int16_t>(fp.value);
   } else if (fp.kind != Location::kUnchanged) {
     return kComplex;

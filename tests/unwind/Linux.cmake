@@ -1,8 +1,8 @@
 # The tests that walk ELF code as it runs.
 
-set(x86_64_tests x86_64/parsers_test.cpp)
+set(x86_64_tests x86_64/parsers_test.cpp x86_64/pe_test.cpp x86_64/transfer.cpp)
 strobo_test(unwind LINKS strobo_unwind_others
-            SOURCES single_step_test.cpp walker_test.cpp ${${STROBO_PROCESSOR}_tests} ${STROBO_PROCESSOR}/assembly.cpp
+            SOURCES formats_test.cpp image.cpp single_step_test.cpp walker_test.cpp ${${STROBO_PROCESSOR}_tests} ${STROBO_PROCESSOR}/assembly.cpp
                     ${STROBO_PROCESSOR}/single_stepping.cpp ${STROBO_PROCESSOR}/walker_test.cpp)
 
 if(CMAKE_CROSSCOMPILING)
@@ -61,7 +61,6 @@ if(STROBO_PROCESSOR STREQUAL x86_64)
   unwind_workload(mold mold -O3 -fcf-protection)
   unwind_workload(no_tables_o2 bfd -O2 ${no_tables})
 else()
-  find_program(STROBO_CLANG NAMES clang-19 clang)
   find_program(STROBO_LLD NAMES ld.lld PATHS /usr/lib/llvm-19/bin)
   unwind_workload(gold gold -O2 -fstack-clash-protection -mbranch-protection=standard)
   unwind_workload(b_key bfd -Os -fomit-frame-pointer -mbranch-protection=pac-ret+leaf+b-key)

@@ -61,6 +61,9 @@ class FakeProcess final : public AddressSpace {
 
   bool still_loaded(uint32_t id) override { return id == module.id; }
 
+  uint64_t signal_trampoline() const override { return trampoline; }
+
+  uint64_t trampoline = 0;
   ModuleTables module;  // The only one.
   Range extent;         // All of its segments.
 

@@ -70,6 +70,12 @@ class LiveProcess final : public AddressSpace {
   ReportedCode reported;
   bool keeps_frame_pointers = false;
 
+  // For a module that the dynamic linker does not know.
+  void add_image(ModuleTables image) {
+    image.id = count_ + 1;
+    modules_.at(count_++) = image;
+  }
+
   // To be called after dlclose.
   void forget_plugins() {
     for (ModuleTables& module : modules_) {

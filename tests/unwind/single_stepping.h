@@ -15,15 +15,6 @@ namespace strobo::unwind {
 
 Registers registers_of(const ucontext_t& context);
 
-// What an instruction did to the stack of calls.
-struct Transfer {
-  enum Kind { kNone, kCall, kReturn, kSystemCall } kind = kNone;
-  uint64_t return_address = 0;
-};
-
-// For the instruction that ran at `last_pc` and `last_sp`, and left these registers.
-Transfer transfer_by(uint64_t last_pc, uint64_t last_sp, const Registers& registers);
-
 class SingleStepping {
  public:
   // `on_step` runs in a signal handler.

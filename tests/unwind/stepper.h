@@ -16,7 +16,7 @@
 #include "unwind/live_process.h"
 #include "unwind/owned_walker.h"
 #include "unwind/single_stepping.h"
-#include "unwind/stack_reader.h"
+#include "unwind/transfer.h"
 
 namespace strobo::unwind {
 

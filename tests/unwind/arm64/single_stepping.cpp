@@ -9,6 +9,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "unwind/transfer.h"
+
 namespace strobo::unwind {
 namespace {
 
