@@ -86,8 +86,9 @@ if(STROBO_LLVM)
   separate_arguments(llvm_libraries UNIX_COMMAND "${llvm_libraries}")
   add_library(strobo_llvm INTERFACE)
   target_include_directories(strobo_llvm SYSTEM INTERFACE ${llvm_headers})
-  target_link_libraries(strobo_llvm INTERFACE ${llvm_libraries} ZLIB::ZLIB strobo_zstd Threads::Threads ${CMAKE_DL_LIBS}
-                                              "$<$<PLATFORM_ID:Windows>:ntdll;psapi;ws2_32>")
+  # As files and not as targets, which CMake would move ahead of LLVM's.
+  target_link_libraries(strobo_llvm INTERFACE ${llvm_libraries} ${ZLIB_LIBRARIES} ${ZSTD_LIBRARY} Threads::Threads
+                                              ${CMAKE_DL_LIBS} "$<$<PLATFORM_ID:Windows>:ntdll;psapi;ws2_32>")
   target_link_options(strobo_llvm INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--gc-sections>
                                             $<$<PLATFORM_ID:Darwin>:LINKER:-dead_strip>)
 endif()

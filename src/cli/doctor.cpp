@@ -7,16 +7,27 @@
 
 #include "cli/text.h"
 #include "platform/machine.h"
+#include "symbols/symbols.h"
 
 namespace strobo::cli {
+namespace {
+
+platform::Finding examine_names() {
+  if (!symbols::has_llvm()) {
+    return {"Names", "not from ELF or DWARF, since this strobo was built without LLVM",
+            "Where those are needed, run `strobo symbolize` from a build with LLVM, on any system."};
+  }
+  const char* servers = std::getenv("DEBUGINFOD_URLS");
+  return {"Names", servers != nullptr && *servers != '\0'
+                       ? "from files on this machine, and from the servers in DEBUGINFOD_URLS"
+                       : "from files on this machine; set DEBUGINFOD_URLS to fetch the system's debug files"};
+}
+
+}  // namespace
 
 void run_doctor() {
   std::vector<platform::Finding> findings = platform::examine_machine();
-  const char* servers = std::getenv("DEBUGINFOD_URLS");
-  findings.push_back(
-      {"Names", servers != nullptr && *servers != '\0'
-                    ? "from files on this machine, and from the servers in DEBUGINFOD_URLS"
-                    : "from files on this machine; set DEBUGINFOD_URLS to fetch the system's debug files"});
+  findings.push_back(examine_names());
   for (const platform::Finding& finding : findings) {
     fmt::print("{:<9}{:<18}{}\n", finding.remedy.empty() ? "ok" : "limited", finding.topic, printable(finding.state));
     if (!finding.remedy.empty()) fmt::print("{:<27}{}\n", "", finding.remedy);

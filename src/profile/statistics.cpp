@@ -138,6 +138,7 @@ bool lacks_symbols(const Recording& recording, const Location& location) {
 
 std::string_view why_unnamed(const Binary& binary) {
   if (binary.coverage == Coverage::kStripped) return "stripped";
+  if (binary.coverage == Coverage::kNotLookedUp) return "not looked up";
   return binary.coverage == Coverage::kChanged ? "changed on disk" : "not found";
 }
 

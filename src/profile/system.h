@@ -13,6 +13,8 @@ namespace strobo::profile {
 struct FileStamp {
   uint64_t size = 0;
   uint64_t modified = 0;  // Nanoseconds since 1970.
+
+  bool operator==(const FileStamp&) const = default;
 };
 
 // Nothing unless it is a regular file.

@@ -1,7 +1,5 @@
 #include "symbols/demangle.h"
 
-#include <llvm/Demangle/Demangle.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -10,18 +8,12 @@
 #include <vector>
 
 #include "profile/limits.h"
+#include "symbols/demanglers.h"
 
 namespace strobo::symbols {
 namespace {
 
 constexpr size_t kNotFound = std::string_view::npos;
-
-// LLVM's demanglers return memory from malloc, or null.
-std::string take(char* text) {
-  std::string taken = text == nullptr ? "" : text;
-  std::free(text);
-  return taken;
-}
 
 // Go and Fortran have dots in their names, so only the compilers' own endings go.
 std::string_view without_clone_suffix(std::string_view symbol) {
@@ -42,7 +34,7 @@ std::string_view without_clone_suffix(std::string_view symbol) {
 std::optional<char> rust_escape(std::string_view code) {
   constexpr std::array<std::string_view, 8> kCodes = {"SP", "BP", "RF", "LT", "GT", "LP", "RP", "C"};
   constexpr std::string_view kLetters = "@*&<>(),";
-  if (const auto* known = std::ranges::find(kCodes, code); known != kCodes.end()) {
+  if (const auto known = std::ranges::find(kCodes, code); known != kCodes.end()) {
     return kLetters[known - kCodes.begin()];
   }
   char letter = 0;
@@ -100,24 +92,68 @@ std::string without_abi_tags(std::string name) {
   return name;
 }
 
-FunctionName demangle_cpp(const std::string& symbol) {
-  llvm::ItaniumPartialDemangler demangler;
-  if (demangler.partialDemangle(symbol.c_str())) return {};
-  if (!demangler.isFunction()) return {without_abi_tags(take(demangler.finishDemangle(nullptr, nullptr)))};
-  return {without_abi_tags(take(demangler.getFunctionName(nullptr, nullptr))),
-          take(demangler.getFunctionParameters(nullptr, nullptr))};
+// GNU's demangler puts the result's type before the name of a template.
+std::string_view without_result_type(std::string_view name) {
+  size_t start = 0;
+  int depth = 0;
+  for (size_t at = 0; at < name.size() && (depth != 0 || !name.substr(at).starts_with("operator")); ++at) {
+    depth += std::string_view("<([{`").find(name[at]) != kNotFound ? 1 : 0;
+    depth -= std::string_view(">)]}'").find(name[at]) != kNotFound ? 1 : 0;
+    const bool is_in_scope = at != 0 && name[at - 1] == ')' && name.substr(at).starts_with(" const::");
+    if (depth == 0 && name[at] == ' ' && !is_in_scope) start = at + 1;
+  }
+  return name.substr(start);
+}
+
+void replace_all(std::string& text, std::string_view old_part, std::string_view new_part) {
+  for (size_t at = text.find(old_part); at != kNotFound; at = text.find(old_part, at + new_part.size()))
+    text.replace(at, old_part.size(), new_part);
 }
 
 }  // namespace
 
-bool is_mangled(std::string_view symbol) { return symbol.starts_with("_Z") || symbol.starts_with("_R"); }
+std::string take_text(char* text) {
+  std::string taken = text == nullptr ? "" : text;
+  std::free(text);
+  return taken;
+}
+
+FunctionName split_signature(std::string_view signature) {
+  const size_t close = signature.rfind(')');
+  const bool has_parameters = close != kNotFound && signature.find_first_of(":>}", close) == kNotFound;
+  if (!has_parameters || signature.find(" thunk to ") != kNotFound) return {std::string(signature)};
+  int depth = 0;
+  for (size_t open = close; open != 0; --open) {
+    depth += signature[open] == ')' ? 1 : signature[open] == '(' ? -1 : 0;
+    if (depth != 0) continue;
+    const std::string_view name = signature.substr(0, open);
+    return {std::string(name.ends_with('>') ? without_result_type(name) : name),
+            std::string(signature.substr(open, close + 1 - open))};
+  }
+  return {std::string(signature)};
+}
+
+std::string plain_microsoft_name(std::string name) {
+  replace_all(name, "`anonymous namespace'", "(anonymous namespace)");
+  replace_all(name, "`anonymous-namespace'", "(anonymous namespace)");
+  return name;
+}
+
+bool is_mangled(std::string_view symbol) {
+  return symbol.starts_with("_Z") || symbol.starts_with("_R") || symbol.starts_with('?');
+}
 
 FunctionName demangle(std::string_view symbol) {
   if (is_mangled(symbol) && symbol.size() <= profile::kMaxNameSize) {
     if (std::optional<std::string> name = demangle_legacy_rust(symbol)) return {std::move(*name)};
     const std::string bare(symbol.substr(0, symbol.find('.')));
-    FunctionName name = symbol.starts_with("_R") ? FunctionName{take(llvm::rustDemangle(bare))} : demangle_cpp(bare);
-    if (!name.name.empty()) return name;
+    FunctionName function = symbol.starts_with('?')
+                                ? split_signature(plain_microsoft_name(demangle_microsoft(std::string(symbol))))
+                            : symbol.starts_with("_R") ? FunctionName{demangle_rust(bare)}
+                                                       : demangle_itanium(bare);
+    function.name = without_abi_tags(std::move(function.name));
+    if (function.parameters == "(void)") function.parameters = "()";
+    if (!function.name.empty()) return function;
   }
   return {std::string(without_clone_suffix(symbol))};
 }
@@ -126,7 +162,8 @@ std::string without_folders(std::string name) {
   constexpr std::string_view kPlace = " at ";
   for (size_t at = name.find(kPlace); at != std::string::npos; at = name.find(kPlace, at)) {
     at += kPlace.size();
-    const size_t slash = name.rfind('/', name.find(':', at));
+    constexpr size_t kAfterDrive = 2;
+    const size_t slash = name.find_last_of("/\\", name.find(':', at + kAfterDrive));
     if (slash != std::string::npos && slash >= at) name.erase(at, slash + 1 - at);
   }
   return name;

@@ -1,11 +1,12 @@
 #include "symbols/elf_file.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/DebugInfo/DWARF/DWARFDataExtractor.h>
+#include <llvm/DebugInfo/DWARF/DWARFDebugFrame.h>
 #include <llvm/Object/Decompressor.h>
 #include <llvm/Object/ELF.h>
+#include <llvm/Support/Casting.h>
 #include <llvm/Support/Compression.h>
-#include <llvm/Support/FileSystem.h>
-#include <llvm/Support/MemoryBuffer.h>
 
 #include <algorithm>
 #include <map>
@@ -62,132 +63,111 @@ std::string expand_gnu_style(std::string_view stored) {
   return failed ? std::string() : std::move(expanded);
 }
 
-}  // namespace
-
-struct ElfFile::State {
-  bool parse(std::string_view image) {
-    constexpr std::string_view kIdentity = "\177ELF\2\1";
-    if (!image.starts_with(kIdentity)) return false;
-    bytes = image;
-    file = llvm::expectedToStdOptional(Elf::create(image));
-    if (!file) return false;
-    sections = or_empty(file->sections());
-    for (const Section& section : sections) named.emplace(or_empty(file->getSectionName(section)), &section);
-    return true;
+class ElfFile final : public ObjectFile {
+ public:
+  ElfFile(const MappedFile& mapped, Elf file)
+      : ObjectFile(mapped), file_(std::move(file)), sections_(or_empty(file_.sections())) {
+    for (const Section& section : sections_) named_.emplace(or_empty(file_.getSectionName(section)), &section);
   }
 
+  Format format() const override { return Format::kElf; }
+  bool is_x86() const override { return file_.getHeader().e_machine == elf::EM_X86_64; }
+  std::string_view build_id() const override;
+  bool has_code() const override;
+  bool has_symbol_table() const override { return find(".symtab") != nullptr; }
+  bool has_debug_info() const override { return find(".debug_info") != nullptr || find(".zdebug_info") != nullptr; }
+  std::string_view section(std::string_view name) override;
+  std::vector<CodeSection> code_sections() const override;
+  std::vector<Symbol> symbols() const override;
+  std::vector<FunctionRange> functions() override;
+  std::vector<Slot> slots() const override;
+
+ private:
   const Section* find(std::string_view name) const {
-    const auto entry = named.find(name);
-    return entry == named.end() || entry->second->sh_type == elf::SHT_NOBITS ? nullptr : entry->second;
+    const auto entry = named_.find(name);
+    return entry == named_.end() || entry->second->sh_type == elf::SHT_NOBITS ? nullptr : entry->second;
   }
 
   std::string_view contents(const Section& section) const {
     if (section.sh_type == elf::SHT_NOBITS) return {};
-    return llvm::toStringRef(or_empty(file->getSectionContents(section)));
+    return llvm::toStringRef(or_empty(file_.getSectionContents(section)));
   }
 
-  std::string path;
-  uint64_t modified = 0;
-  std::unique_ptr<llvm::MemoryBuffer> mapping;
-  std::string_view bytes;
-  std::optional<Elf> file;
-  llvm::ArrayRef<Section> sections;
-  std::map<std::string_view, const Section*> named;
-  std::map<const Section*, std::string> expanded;
+  Elf file_;
+  llvm::ArrayRef<Section> sections_;
+  std::map<std::string_view, const Section*> named_;
+  std::map<const Section*, std::string> expanded_;
 };
-
-ElfFile::ElfFile() : state_(std::make_unique<State>()) {}
-ElfFile::~ElfFile() = default;
-
-std::shared_ptr<ElfFile> ElfFile::open(const std::string& path) {
-  // The path may come from a recording. Opening a pipe would hang, and the kernel's own files claim to be empty.
-  namespace fs = llvm::sys::fs;
-  fs::file_status status;
-  if (fs::status(path, status) || !fs::is_regular_file(status) || status.getSize() == 0) return nullptr;
-  std::optional<fs::file_t> descriptor = llvm::expectedToStdOptional(fs::openNativeFileForRead(path));
-  if (!descriptor) return nullptr;
-
-  auto result = std::make_shared<ElfFile>();
-  State& state = *result->state_;
-  // The time must be that of the file that was opened, whatever has taken its path since.
-  if (!fs::status(*descriptor, status)) {
-    auto mapping = llvm::MemoryBuffer::getOpenFile(*descriptor, path, status.getSize(), false);
-    if (mapping) state.mapping = std::move(*mapping);
-  }
-  if (fs::closeFile(*descriptor)) return nullptr;
-  state.path = path;
-  state.modified = status.getLastModificationTime().time_since_epoch().count();
-  return state.mapping && state.parse(state.mapping->getBuffer()) ? result : nullptr;
-}
-
-std::shared_ptr<ElfFile> ElfFile::in_memory(std::string_view bytes) {
-  auto result = std::make_shared<ElfFile>();
-  return result->state_->parse(bytes) ? result : nullptr;
-}
-
-const std::string& ElfFile::path() const { return state_->path; }
-std::string_view ElfFile::bytes() const { return state_->bytes; }
-uint64_t ElfFile::modified() const { return state_->modified; }
-bool ElfFile::is_x86() const { return state_->file->getHeader().e_machine == elf::EM_X86_64; }
-bool ElfFile::has_section(std::string_view name) const { return state_->find(name) != nullptr; }
 
 // A debug file's segments may not match its contents, and a binary may have no sections.
 std::string_view ElfFile::build_id() const {
   std::string_view id;
-  for (const Section& section : state_->sections) {
-    if (id.empty() && section.sh_type == elf::SHT_NOTE)
-      id = find_build_id(*state_->file, section, section.sh_addralign);
+  for (const Section& section : sections_) {
+    if (id.empty() && section.sh_type == elf::SHT_NOTE) id = find_build_id(file_, section, section.sh_addralign);
   }
-  for (const Elf::Elf_Phdr& segment : or_empty(state_->file->program_headers())) {
-    if (id.empty() && segment.p_type == elf::PT_NOTE) id = find_build_id(*state_->file, segment, segment.p_align);
+  for (const Elf::Elf_Phdr& segment : or_empty(file_.program_headers())) {
+    if (id.empty() && segment.p_type == elf::PT_NOTE) id = find_build_id(file_, segment, segment.p_align);
   }
   return id;
 }
 
 bool ElfFile::has_code() const {
   return std::ranges::any_of(
-      state_->sections, [](const Section& section) { return is_code(section) && section.sh_type != elf::SHT_NOBITS; });
+      sections_, [](const Section& section) { return is_code(section) && section.sh_type != elf::SHT_NOBITS; });
 }
 
 std::string_view ElfFile::section(std::string_view name) {
-  const Section* section = state_->find(name);
-  if (section != nullptr && (section->sh_flags & elf::SHF_COMPRESSED) == 0) return state_->contents(*section);
+  const Section* section = find(name);
+  if (section != nullptr && (section->sh_flags & elf::SHF_COMPRESSED) == 0) return contents(*section);
   const bool gnu_style = section == nullptr && name.starts_with(".debug_");
-  if (gnu_style) section = state_->find(std::string(".z").append(name.substr(1)));
+  if (gnu_style) section = find(std::string(".z").append(name.substr(1)));
   if (section == nullptr) return {};
-  const auto [entry, is_new] = state_->expanded.try_emplace(section);
-  const std::string_view stored = state_->contents(*section);
+  const auto [entry, is_new] = expanded_.try_emplace(section);
+  const std::string_view stored = contents(*section);
   if (is_new) entry->second = gnu_style ? expand_gnu_style(stored) : expand(name, stored);
   return entry->second;
 }
 
-uint64_t ElfFile::section_address(std::string_view name) const {
-  const Section* section = state_->find(name);
-  return section == nullptr ? 0 : uint64_t{section->sh_addr};
+std::vector<ElfFile::FunctionRange> ElfFile::functions() {
+  const Section* frames = find(".eh_frame");
+  if (frames == nullptr) return {};
+  llvm::DWARFDebugFrame table(llvm::Triple::UnknownArch, true, frames->sh_addr);
+  // The entries before a malformed one are still good.
+  llvm::consumeError(table.parse({llvm::StringRef(section(".eh_frame")), true, sizeof(uint64_t)}));
+  std::vector<FunctionRange> found;
+  for (const llvm::dwarf::FrameEntry& entry : table.entries()) {
+    const auto* function = llvm::dyn_cast<llvm::dwarf::FDE>(&entry);
+    if (function == nullptr || function->getAddressRange() == 0) continue;
+    const uint64_t start = function->getInitialLocation();
+    found.push_back({{start, start + function->getAddressRange()}, start});
+  }
+  std::ranges::sort(found, {}, &FunctionRange::function);
+  return found;
 }
 
 std::vector<ElfFile::CodeSection> ElfFile::code_sections() const {
   std::vector<CodeSection> code;
-  for (const Section& section : state_->sections) {
+  for (const Section& section : sections_) {
     if (!is_code(section)) continue;
-    code.push_back({or_empty(state_->file->getSectionName(section)),
+    code.push_back({or_empty(file_.getSectionName(section)),
                     {section.sh_addr, section.sh_addr + section.sh_size},
-                    state_->contents(section)});
+                    contents(section)});
   }
   return code;
 }
 
 std::vector<ElfFile::Symbol> ElfFile::symbols() const {
   std::vector<Symbol> found;
-  for (const Section& table : state_->sections) {
+  for (const Section& table : sections_) {
     if (table.sh_type != elf::SHT_SYMTAB && table.sh_type != elf::SHT_DYNSYM) continue;
-    const llvm::StringRef names = or_empty(state_->file->getStringTableForSymtab(table));
-    for (const Elf::Elf_Sym& symbol : or_empty(state_->file->symbols(&table))) {
+    const llvm::StringRef names = or_empty(file_.getStringTableForSymtab(table));
+    for (const Elf::Elf_Sym& symbol : or_empty(file_.symbols(&table))) {
       const bool is_function = symbol.getType() == elf::STT_FUNC || symbol.getType() == elf::STT_GNU_IFUNC;
       if (!is_function && symbol.getType() != elf::STT_NOTYPE) continue;
-      if (symbol.st_shndx >= state_->sections.size() || !is_code(state_->sections[symbol.st_shndx])) continue;
+      if (symbol.st_shndx >= sections_.size() || !is_code(sections_[symbol.st_shndx])) continue;
       const std::string_view name = or_empty(symbol.getName(names));
-      if (name.empty()) continue;
+      // On arm64, "$x" and "$d" mark where code and data begin.
+      if (name.empty() || (!is_function && name.starts_with('$'))) continue;
       found.push_back(
           {name, {symbol.st_value, symbol.st_value + symbol.st_size}, symbol.getBinding() == elf::STB_LOCAL});
     }
@@ -196,23 +176,31 @@ std::vector<ElfFile::Symbol> ElfFile::symbols() const {
 }
 
 std::vector<ElfFile::Slot> ElfFile::slots() const {
+  constexpr uint32_t kX86Resolved = elf::R_X86_64_IRELATIVE, kArm64Resolved = elf::R_AARCH64_IRELATIVE;
   std::vector<Slot> found;
-  for (const Section& section : state_->sections) {
+  for (const Section& section : sections_) {
     if (section.sh_type != elf::SHT_RELA || (section.sh_flags & elf::SHF_ALLOC) == 0) continue;
-    const bool has_table = section.sh_link != 0 && section.sh_link < state_->sections.size();
-    const Section* table = has_table ? &state_->sections[section.sh_link] : nullptr;
-    const llvm::ArrayRef<Elf::Elf_Sym> symbols = or_empty(state_->file->symbols(table));
-    const llvm::StringRef names = has_table ? or_empty(state_->file->getStringTableForSymtab(*table)) : "";
-    for (const Elf::Elf_Rela& relocation : or_empty(state_->file->relas(section))) {
+    const bool has_table = section.sh_link != 0 && section.sh_link < sections_.size();
+    const Section* table = has_table ? &sections_[section.sh_link] : nullptr;
+    const llvm::ArrayRef<Elf::Elf_Sym> symbols = or_empty(file_.symbols(table));
+    const llvm::StringRef names = has_table ? or_empty(file_.getStringTableForSymtab(*table)) : "";
+    for (const Elf::Elf_Rela& relocation : or_empty(file_.relas(section))) {
       const uint32_t symbol = relocation.getSymbol(false);
       if (symbol != 0 && symbol < symbols.size()) {
         found.push_back({.address = relocation.r_offset, .symbol = or_empty(symbols[symbol].getName(names))});
-      } else if (relocation.getType(false) == elf::R_X86_64_IRELATIVE) {
+      } else if (relocation.getType(false) == (is_x86() ? kX86Resolved : kArm64Resolved)) {
         found.push_back({.address = relocation.r_offset, .resolver = static_cast<uint64_t>(relocation.r_addend)});
       }
     }
   }
   return found;
+}
+
+}  // namespace
+
+std::shared_ptr<ObjectFile> read_elf(const MappedFile& file) {
+  std::optional<Elf> parsed = is_elf(file.bytes) ? llvm::expectedToStdOptional(Elf::create(file.bytes)) : std::nullopt;
+  return parsed ? std::make_shared<ElfFile>(file, std::move(*parsed)) : nullptr;
 }
 
 }  // namespace strobo::symbols

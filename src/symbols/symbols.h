@@ -10,6 +10,9 @@
 
 namespace strobo::symbols {
 
+// Without it, neither ELF nor DWARF can be read, and a PDB only on Windows.
+bool has_llvm();
+
 struct Options {
   std::vector<std::string> symbol_dirs;
   std::vector<std::string> held_files;  // Any of these may be one of the recording's binaries.
@@ -20,6 +23,7 @@ struct Options {
   std::function<void(const std::string&)> warn = [](const std::string&) {};
 };
 
+// A Windows binary's files are looked for in the folders of _NT_SYMBOL_PATH too.
 // A file is used only if it is the one that was recorded, or that one's debug file. An address keeps the names that it
 // has unless better ones are found. A private recording gets source files without their folders.
 // Returns how many addresses got better names.

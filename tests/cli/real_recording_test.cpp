@@ -79,7 +79,8 @@ TEST_F(RealRecording, SymbolizeNamesAStrippedProgramFromAnotherMachine) {
 TEST_F(RealRecording, DebuginfodIsAskedOnlyWhenItsVariableIsSet) {
   strip();
   record();
-  const fs::path served = folder.path() / "buildid" / profile::to_hex(symbols::ElfFile::open(program)->build_id());
+  const fs::path served =
+      folder.path() / "buildid" / profile::to_hex(symbols::read_elf(symbols::MappedFile::open(program))->build_id());
   fs::create_directories(served);
   fs::copy_file(SPINNER, served / "debuginfo");
   Process server({.argv = {"python3", "-u", "-m", "http.server", "--bind", "127.0.0.1", "0"}, .cwd = folder.path()});

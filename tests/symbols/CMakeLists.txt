@@ -7,3 +7,4 @@ strobo_test(symbols SOURCES code_lists_test.cpp library_test.cpp symbols_test.cp
             LINKS strobo::symbols strobo_recording_maker strobo_test_subject)
 add_dependencies(symbols_test strobo)
 strobo_fuzzer(code_lists SOURCES code_lists_fuzzer.cpp LINKS strobo_symbols)
+add_subdirectory(foreign)

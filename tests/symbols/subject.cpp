@@ -14,7 +14,7 @@ namespace strobo::test {
 Subject::Subject(const std::string& build) {
   std::filesystem::copy(SUBJECT_DIR, folder_.path());
   shell(build);
-  const std::shared_ptr<symbols::ElfFile> file = symbols::ElfFile::open(path("subject"));
+  const std::shared_ptr<symbols::ObjectFile> file = symbols::read_elf(symbols::MappedFile::open(path("subject")));
   if (!file) throw std::runtime_error("the subject is not an ELF file");
   const auto keep = [&](std::string_view text) { return recording_.texts[recording_.texts.intern(text)]; };
   profile::Binary binary{.paths = {keep(path("subject"))}, .build_id = keep(file->build_id())};

@@ -6,7 +6,7 @@
 
 #include "symbols/demangle.h"
 #include "symbols/elf_file.h"
-#include "symbols/own_vdso.h"
+#include "symbols/linux/own_vdso.h"
 #include "symbols/subject.h"
 
 namespace strobo::test {
@@ -201,8 +201,8 @@ TEST(Symbols, ATruncatedBinaryGivesNoWrongName) {
 }
 
 std::string name_in_this_process(const void* function, std::string_view path, const void* base) {
-  const std::shared_ptr<symbols::ElfFile> file =
-      path == "[vdso]" ? symbols::ElfFile::in_memory(symbols::own_vdso()) : symbols::ElfFile::open(std::string(path));
+  const std::shared_ptr<symbols::ObjectFile> file = symbols::read_elf(
+      path == "[vdso]" ? symbols::MappedFile{symbols::own_vdso()} : symbols::MappedFile::open(std::string(path)));
   profile::Recording recording;
   recording.binaries.push_back({.paths = {path}, .build_id = file->build_id()});
   recording.locations.push_back(

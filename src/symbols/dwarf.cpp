@@ -1,11 +1,10 @@
 // LLVM parses; the look-ups are done here. Its own are misled by the code that a linker discarded, which stays in the
 // tables at address 0 and there overlaps the real code of a position-independent file. Nor do they follow dwz's links.
-#include "symbols/debug_info.h"
+#include "symbols/dwarf.h"
 
 #include <llvm/DebugInfo/DWARF/DWARFCompileUnit.h>
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/DebugInfo/DWARF/DWARFDebugArangeSet.h>
-#include <llvm/DebugInfo/DWARF/DWARFDebugFrame.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
@@ -16,6 +15,8 @@
 #include <span>
 
 #include "profile/limits.h"
+#include "profile/text.h"
+#include "symbols/range_map.h"
 
 namespace strobo::symbols {
 namespace {
@@ -30,7 +31,7 @@ constexpr int kMaxLinks = 16;
 void ignore(llvm::Error error) { llvm::consumeError(std::move(error)); }
 
 // LLVM is given only the sections that naming needs, so that the others are never decompressed.
-std::unique_ptr<llvm::DWARFContext> make_context(ElfFile& file) {
+std::unique_ptr<llvm::DWARFContext> make_context(ObjectFile& file) {
   llvm::StringMap<std::unique_ptr<llvm::MemoryBuffer>> sections;
   for (const std::string_view name : {".debug_info", ".debug_abbrev", ".debug_str", ".debug_str_offsets", ".debug_line",
                                       ".debug_line_str", ".debug_ranges", ".debug_rnglists", ".debug_addr"}) {
@@ -38,25 +39,6 @@ std::unique_ptr<llvm::DWARFContext> make_context(ElfFile& file) {
   }
   return llvm::DWARFContext::create(sections, sizeof(uint64_t), true, ignore, ignore);
 }
-
-// Ranges that do not overlap, or only as duplicates, each with a value.
-template <typename Value>
-class RangeMap {
- public:
-  void add(uint64_t start, uint64_t end, Value value) {
-    if (start != 0 && start < end) entries_.try_emplace(start, end, value);
-  }
-
-  const Value* find(uint64_t address) const {
-    const auto after = entries_.upper_bound(address);
-    if (after == entries_.begin()) return nullptr;
-    const auto& [end, value] = std::prev(after)->second;
-    return address < end ? &value : nullptr;
-  }
-
- private:
-  std::map<uint64_t, std::pair<uint64_t, Value>> entries_;
-};
 
 llvm::DWARFAddressRangesVector ranges_of(const DWARFDie& die) {
   return llvm::expectedToStdOptional(die.getAddressRanges()).value_or(llvm::DWARFAddressRangesVector{});
@@ -97,11 +79,10 @@ std::vector<InlinedCall> inlined_calls(const DWARFDie& function) {
   return calls;
 }
 
-}  // namespace
-
-class DebugInfo::Reader {
+class DwarfReader final : public Dwarf {
  public:
-  Reader(ElfFile& file, Companions companions) : companions_(std::move(companions)), context_(make_context(file)) {
+  DwarfReader(ObjectFile& file, Companions companions)
+      : companions_(std::move(companions)), bias_(file.debug_info_bias()), context_(make_context(file)) {
     if (companions_.shared != nullptr) shared_context_ = make_context(*companions_.shared);
     const llvm::DWARFDataExtractor index(llvm::StringRef(file.section(".debug_aranges")), true, 0);
     llvm::DWARFDebugArangeSet set;
@@ -113,7 +94,8 @@ class DebugInfo::Reader {
     }
   }
 
-  std::vector<DebugFrame> frames_at(uint64_t address) {
+  std::vector<DebugFrame> frames_at(uint64_t address) override {
+    address += bias_;
     Unit* unit = unit_at(address);
     if (unit == nullptr) return {};
     std::vector<DebugFrame> frames(1);
@@ -141,7 +123,7 @@ class DebugInfo::Reader {
     return frames;
   }
 
-  const std::vector<std::string>& missing_files() const { return missing_files_; }
+  const std::vector<std::string>& missing_files() const override { return missing_files_; }
 
  private:
   Unit* unit_at(uint64_t address) {
@@ -190,10 +172,12 @@ class DebugInfo::Reader {
   static const std::string& file_path(Unit& unit, uint64_t index) {
     const auto [entry, is_new] = unit.files.try_emplace(index);
     constexpr auto kAbsolute = llvm::DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath;
+    using Style = llvm::sys::path::Style;
+    const Style style = profile::is_windows_path(unit.folder) ? Style::windows_backslash : Style::posix;
     if (is_new && unit.lines != nullptr &&
-        unit.lines->getFileNameByIndex(index, unit.folder, kAbsolute, entry->second)) {
+        unit.lines->Prologue.getFileNameByIndex(index, unit.folder, kAbsolute, entry->second, style)) {
       llvm::SmallString<128> path(entry->second);
-      llvm::sys::path::remove_dots(path);
+      llvm::sys::path::remove_dots(path, false, style);
       entry->second = path.str();
     }
     return entry->second;
@@ -252,6 +236,7 @@ class DebugInfo::Reader {
   }
 
   Companions companions_;
+  uint64_t bias_;
   std::unique_ptr<llvm::DWARFContext> context_;
   std::unique_ptr<llvm::DWARFContext> shared_context_;
   RangeMap<uint64_t> unit_offsets_;
@@ -264,27 +249,10 @@ class DebugInfo::Reader {
   std::vector<std::string> missing_files_;
 };
 
-DebugInfo::DebugInfo(ElfFile& file, Companions companions)
-    : reader_(std::make_unique<Reader>(file, std::move(companions))) {}
+}  // namespace
 
-DebugInfo::~DebugInfo() = default;
-
-std::vector<DebugFrame> DebugInfo::frames_at(uint64_t address) { return reader_->frames_at(address); }
-
-const std::vector<std::string>& DebugInfo::missing_files() const { return reader_->missing_files(); }
-
-std::vector<AddressRange> unwind_ranges(ElfFile& file) {
-  llvm::DWARFDebugFrame table(llvm::Triple::UnknownArch, true, file.section_address(".eh_frame"));
-  // The entries before a malformed one are still good.
-  ignore(table.parse({llvm::StringRef(file.section(".eh_frame")), true, sizeof(uint64_t)}));
-  std::vector<AddressRange> ranges;
-  for (const dwarf::FrameEntry& entry : table.entries()) {
-    const auto* function = llvm::dyn_cast<dwarf::FDE>(&entry);
-    if (function == nullptr || function->getAddressRange() == 0) continue;
-    ranges.push_back({function->getInitialLocation(), function->getInitialLocation() + function->getAddressRange()});
-  }
-  std::ranges::sort(ranges, {}, &AddressRange::start);
-  return ranges;
+std::unique_ptr<Dwarf> Dwarf::read(ObjectFile& file, const Companions& companions) {
+  return std::make_unique<DwarfReader>(file, companions);
 }
 
 }  // namespace strobo::symbols

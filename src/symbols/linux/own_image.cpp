@@ -1,7 +1,10 @@
-#include "symbols/own_vdso.h"
+#include "symbols/own_image.h"
 
 #include <elf.h>
 #include <sys/auxv.h>
+
+#include "symbols/elf_file.h"
+#include "symbols/linux/own_vdso.h"
 
 namespace strobo::symbols {
 
@@ -11,5 +14,7 @@ std::string_view own_vdso() {
   if (header == nullptr) return {};
   return {reinterpret_cast<const char*>(header), header->e_shoff + size_t{header->e_shnum} * header->e_shentsize};
 }
+
+std::shared_ptr<ObjectFile> own_image(const profile::Binary& /*binary*/) { return read_elf({own_vdso()}); }
 
 }  // namespace strobo::symbols
