@@ -43,7 +43,7 @@ endfunction()
 option(STROBO_QUICK_BUILD "Leave the code outside the profiled process unoptimised" ${CMAKE_CROSSCOMPILING})
 function(strobo_outside_process target)
   if(STROBO_QUICK_BUILD)
-    target_compile_options(${target} PRIVATE -O0 -g0)
+    target_compile_options(${target} PRIVATE -O0 -g0 $<$<AND:$<BOOL:${MINGW}>,$<CXX_COMPILER_ID:GNU>>:-Wa,-mbig-obj>)
   endif()
 endfunction()
 

@@ -8,7 +8,30 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strobo/runtime.h>
+
+enum { PLACE_SIZE = 256, MEMORY_SIZE = 2 * PLACE_SIZE };
+
+#ifdef _WIN32
+#include <windows.h>
+
+static void* map_memory(void) { return VirtualAlloc(NULL, MEMORY_SIZE, MEM_COMMIT | MEM_RESERVE, PAGE_NOACCESS); }
+static void unmap_memory(void* start) { VirtualFree(start, 0, MEM_RELEASE); }
+static void protect(void* start, int to_run) {
+  DWORD before = 0;
+  VirtualProtect(start, MEMORY_SIZE, to_run ? PAGE_EXECUTE_READ : PAGE_READWRITE, &before);
+}
+#else
 #include <sys/mman.h>
+
+static void* map_memory(void) {
+  void* start = mmap(NULL, MEMORY_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return start != MAP_FAILED ? start : NULL;
+}
+static void unmap_memory(void* start) { munmap(start, MEMORY_SIZE); }
+static void protect(void* start, int to_run) {
+  mprotect(start, MEMORY_SIZE, PROT_READ | (to_run ? PROT_EXEC : PROT_WRITE));
+}
+#endif
 
 typedef enum operation { SPIN, CALL, CALL_THROUGH_C, RETURN } operation;
 
@@ -17,7 +40,7 @@ typedef struct instruction {
   uint32_t operand; /* Turns of a loop, or a function's number. */
 } instruction;
 
-enum { MOST_INSTRUCTIONS = 4, PLACE_SIZE = 256, DEEPEST = 64 };
+enum { MOST_INSTRUCTIONS = 4, DEEPEST = 64 };
 
 /* Instruction i of a function is on line `line + 1 + i`. */
 typedef struct function {
@@ -107,16 +130,19 @@ static void emit_instruction(instruction source) {
   }
 }
 #else
-#define PROLOGUE "\x55\x48\x89\xe5" /* push rbp; mov rbp, rsp */
-#define EPILOGUE "\x5d\xc3" /* pop rbp; ret */
+#define PROLOGUE "\x55\x48\x89\xe5\x48\x83\xec\x20" /* push rbp; mov rbp, rsp; sub rsp, 32, which Windows wants */
+#define EPILOGUE "\xc9\xc3"                         /* leave; ret */
 
 static void emit_instruction(instruction source) {
   void (*const callee)(uint32_t) = source.operation == CALL ? call : for_each_in_c;
-  emit("\xbf", 1); /* mov edi, operand */
+  emit("\xb9", 1); /* mov ecx, operand */
   emit(&source.operand, sizeof source.operand);
   if (source.operation == SPIN) {
-    emit("\xff\xcf\x75\xfc", 4); /* dec edi; jnz back */
+    emit("\xff\xc9\x75\xfc", 4); /* dec ecx; jnz back */
   } else {
+#ifndef _WIN32
+    emit("\x89\xcf", 2); /* mov edi, ecx */
+#endif
     emit("\x48\xb8", 2); /* mov rax, callee; call rax */
     emit((const void*)&callee, sizeof callee);
     emit("\xff\xd0", 2);
@@ -159,11 +185,11 @@ static void move_code(void) {
 
 static void run_compiled(const function* source) {
   pthread_mutex_lock(&compiled_lock);
-  mprotect(memory, 2 * (size_t)PLACE_SIZE, PROT_READ | PROT_WRITE);
+  protect(memory, 0);
   compile(source);
   if (source->calls % 2 == 0) move_code();
-  mprotect(memory, 2 * (size_t)PLACE_SIZE, PROT_READ | PROT_EXEC);
-  __builtin___clear_cache((char*)memory, (char*)memory + 2 * (size_t)PLACE_SIZE);
+  protect(memory, 1);
+  __builtin___clear_cache((char*)memory, (char*)memory + MEMORY_SIZE);
   pthread_mutex_unlock(&compiled_lock);
   ((void (*)(void))compiled.start)();
 }
@@ -198,7 +224,7 @@ static void on_stop(void* context, strobo_mode mode) {
 }
 
 int main(int count, char** arguments) {
-  memory = mmap(NULL, 2 * (size_t)PLACE_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  memory = map_memory();
   for (function* each = functions; each != functions + FUNCTIONS; ++each) {
     each->id = strobo_function_define(strobo_text_of(each->name), strobo_text_of("demo.tiny"), each->line);
   }
@@ -207,7 +233,7 @@ int main(int count, char** arguments) {
   strobo_script* script = NULL;
   strobo_runtime* runtime = NULL;
   strobo_error error = {"There is no memory for code."};
-  if (memory == MAP_FAILED || strobo_script_attach(&source, &script, &error) != STROBO_OK ||
+  if (memory == NULL || strobo_script_attach(&source, &script, &error) != STROBO_OK ||
       strobo_runtime_register(&hooks, &runtime, &error) != STROBO_OK) {
     fprintf(stderr, "%s\n", error.message);
     return 1;
@@ -218,7 +244,7 @@ int main(int count, char** arguments) {
   strobo_runtime_unregister(runtime);
   strobo_script_detach(script);
   strobo_code_removed(compiled.start, compiled.length);
-  munmap(memory, 2 * (size_t)PLACE_SIZE);
+  unmap_memory(memory);
   for (const function* each = functions; each != functions + FUNCTIONS; ++each) {
     printf("%s %llu %f\n", each->name, (unsigned long long)each->calls, (double)each->ns / 1e9);
   }

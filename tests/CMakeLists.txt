@@ -50,6 +50,21 @@ function(strobo_fuzzer name)
 endfunction()
 add_custom_target(fuzzers)
 
+# Where machine_code.h is.
+if(WIN32)
+  set(strobo_machine_code ${CMAKE_CURRENT_SOURCE_DIR}/support/windows)
+else()
+  set(strobo_machine_code ${CMAKE_CURRENT_SOURCE_DIR}/support/${STROBO_PROCESSOR})
+endif()
+
+if(NOT STROBO_SYSTEM STREQUAL "linux")
+  set(folders_windows runtimes symbols/foreign unwind windows)
+  foreach(folder support library ${folders_${STROBO_SYSTEM}})
+    add_subdirectory(${folder})
+  endforeach()
+  return()
+endif()
+
 if(CMAKE_CROSSCOMPILING AND STROBO_SYSTEM STREQUAL "linux")
   foreach(folder support unwind platform agent guest library runtimes sampling torture)
     add_subdirectory(${folder})

@@ -184,7 +184,7 @@ class InfoPage {
     for (const auto& [count, reason] :
          {std::pair(totals.dropped_buffer_full, "because the buffer was full"),
           std::pair(totals.dropped_backed_off, "to back off, because samples cost too much for the rate"),
-          std::pair(totals.dropped_busy, "while another thread was recording a new library"),
+          std::pair(totals.dropped_busy, "while a library came or went, or the thread could not be suspended"),
           std::pair(totals.dropped_markers, "markers or counter values, for lack of room"),
           std::pair(totals.dropped_scopes, "labels, tags or spans, for being nested too deep"),
           std::pair(totals.dropped_calls, "entries or exits, nested too deep or inside the tracer")}) {

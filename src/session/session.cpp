@@ -8,6 +8,7 @@
 #include "format/annotations.h"
 #include "platform/energy.h"
 #include "platform/hosting.h"
+#include "platform/interrupts.h"
 #include "platform/machine.h"
 #include "platform/program_file.h"
 #include "platform/session_host.h"

@@ -41,7 +41,7 @@ std::string Shelf::path_for(uint64_t unix_time) const {
   for (uint64_t ms = unix_time / platform::kMillisecond;; ++ms) {
     const std::tm time = fmt::gmtime(static_cast<std::time_t>(ms / 1000));
     const fs::path path = fs::path(folder_) / fmt::format("{:%Y%m%dT%H%M%S}.{:03}Z.strobo", time, ms % 1000);
-    if (!fs::exists(path, absent)) return path;
+    if (!fs::exists(path, absent)) return path.string();
   }
 }
 
@@ -74,7 +74,7 @@ void Shelf::make_room(const std::string& newest_done) const {
   std::error_code gone;
   for (fs::directory_iterator entry(folder_, gone); entry != end(entry); entry.increment(gone)) {
     const uint64_t size = entry->file_size(gone);
-    if (!gone && is_ours(entry->path().filename()) && entry->path() <= newest_done)
+    if (!gone && is_ours(entry->path().filename().string()) && entry->path() <= newest_done)
       total += sizes[entry->path()] = size;
   }
   for (const auto& [path, size] : sizes) {

@@ -87,7 +87,8 @@ bool RuleFinder::tables_follow_opening(uint64_t address) {
 Rule RuleFinder::rule_from_code(uint64_t pc, AddressKind kind) {
   if (x86::is_loader_entry(in_.code, pc)) return {.kind = Rule::kRoot};
   if (x86::is_clone_return(in_.code, pc)) return {.cfa_offset = 8, .kind = Rule::kCloneReturn};
-  if (const Rule rule = kWithMusl ? x86::rule_of_musl_entry(in_.code, pc) : Rule{}; rule.kind != Rule::kNone) return rule;
+  if (const Rule rule = kWithMusl ? x86::rule_of_musl_entry(in_.code, pc) : Rule{}; rule.kind != Rule::kNone)
+    return rule;
 
   if (in_.space->trusts_frame_pointers() && kind == AddressKind::kInterrupted) {
     const Rule rule = rule_near_frame_pointer(in_.code, in_.tracer, pc);

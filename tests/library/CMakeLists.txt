@@ -1,14 +1,33 @@
-find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+set(own_linux linux/signals_test.cpp posix/gather_test.cpp)
+set(own_macos posix/gather_test.cpp)
+set(own_windows windows/suspension_test.cpp)
+strobo_test(library LINKS strobo::shared strobo_test_support strobo_manifest
+            SOURCES bursts_test.cpp checks.cpp profiler_test.cpp saving_test.cpp scopes_test.cpp timeline_test.cpp
+                    workloads.cpp ${STROBO_FAMILY}/system.cpp ${own_${STROBO_SYSTEM}})
+strobo_compile_together(library_test)
+# Little debug information, since `strobo` reads it for every recording. Exports name the frames of bursts.
+target_compile_options(library_test PRIVATE -O1 -g1 -fomit-frame-pointer -fno-optimize-sibling-calls)
+set_target_properties(library_test PROPERTIES ENABLE_EXPORTS ON)
+add_dependencies(library_test strobo strobo_agent)
+
+if(WIN32)
+  # A GUID that reads the same in any byte order, and then the age.
+  string(REPEAT 57 16 guid)
+  target_compile_definitions(library_test PRIVATE OWN_BUILD_ID="${guid}01000000")
+  target_link_options(library_test PRIVATE LINKER:--build-id=0x${guid})
+  # dbghelp reads no later DWARF.
+  target_compile_options(library_test PRIVATE -gdwarf-4 -g1 -Wa,-mbig-obj)
+  set_target_properties(library_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  return()
+elseif(APPLE)
+  return()
+endif()
 
 set(own_build_id 5713b0b1d0123456789abcdef0123456789abcde)
-strobo_test(library LINKS strobo::shared strobo_test_support
-            SOURCES bursts_test.cpp checks.cpp profiler_test.cpp saving_test.cpp scopes_test.cpp timeline_test.cpp
-                    workloads.cpp)
-# Little debug information, since `strobo` reads it for every recording. Exports let dladdr name the frames of bursts.
-target_compile_options(library_test PRIVATE -O1 -g1 -fomit-frame-pointer -fno-optimize-sibling-calls)
 target_compile_definitions(library_test PRIVATE OWN_BUILD_ID="${own_build_id}")
 target_link_options(library_test PRIVATE LINKER:--build-id=0x${own_build_id})
-set_target_properties(library_test PROPERTIES ENABLE_EXPORTS ON)
+
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
 function(library_host target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include)
@@ -38,7 +57,6 @@ foreach(kind enabled disabled)
   library_host(annotations_${kind})
 endforeach()
 target_compile_definitions(annotations_disabled PRIVATE STROBO_DISABLE)
-add_dependencies(library_test strobo strobo_agent)
 
 set(variables STROBO_BUILD=${PROJECT_BINARY_DIR} "ENABLED_OBJECTS=$<JOIN:$<TARGET_OBJECTS:annotations_enabled>,|>"
               "DISABLED_OBJECTS=$<JOIN:$<TARGET_OBJECTS:annotations_disabled>,|>")

@@ -1,7 +1,4 @@
 // Scheduled sampling of one thread.
-#include <dlfcn.h>
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <future>
 #include <optional>
@@ -9,8 +6,8 @@
 #include <set>
 
 #include "library/checks.h"
-#include "machine_code.h"
 #include "library/workloads.h"
+#include "machine_code.h"
 
 namespace strobo::test {
 namespace {
@@ -53,17 +50,9 @@ Bursts sample(uint64_t thread, const SamplerOptions& options) {
   return receiver.wait();
 }
 
-Dl_info place_of(const Burst::Frame& frame) {
-  Dl_info place{};
-  dladdr(reinterpret_cast<void*>(frame.address), &place);
-  return place;
-}
-
 size_t frames_in(const Burst::Sample& sample, std::string_view function) {
-  return std::ranges::count_if(sample.frames, [&](const Burst::Frame& frame) {
-    const char* name = place_of(frame).dli_sname;
-    return name != nullptr && name == function;
-  });
+  return std::ranges::count_if(
+      sample.frames, [&](const Burst::Frame& frame) { return is_in_function(frame.address, std::string(function)); });
 }
 
 // All samples, or those under a function.
@@ -156,36 +145,35 @@ TEST(Bursts, KeepTheOrderInWhichSamplesWereTaken) {
   EXPECT_TRUE(std::ranges::is_sorted(depths)) << testing::PrintToString(depths);
 }
 
+#ifdef OWN_BUILD_ID  // Apple's linker cannot be given one.
 TEST(Bursts, NameTheModuleOfEachFrame) {
   const ParkedThread target("target");
   const Burst burst = sample(target.id(), kBrief).at(0);
   Names build_ids;
   for (const Burst::Frame& frame : burst.samples.at(0).frames) {
     const Burst::Module& module = burst.modules.at(frame.module);
-    EXPECT_EQ(module.base, reinterpret_cast<uint64_t>(place_of(frame).dli_fbase));
+    EXPECT_EQ(module.base, place_of(frame.address).module_base);
     EXPECT_TRUE(std::filesystem::equivalent(
-        module.path, module.build_id == OWN_BUILD_ID ? "/proc/self/exe" : place_of(frame).dli_fname));
+        module.path, module.build_id == OWN_BUILD_ID ? own_executable() : place_of(frame.address).module_path));
     build_ids.push_back(module.build_id);
   }
   EXPECT_THAT(build_ids, Contains(OWN_BUILD_ID));
-  EXPECT_NE(build_ids.front(), OWN_BUILD_ID) << "the innermost frame is poll, in the C library";
+  EXPECT_NE(build_ids.front(), OWN_BUILD_ID) << "the innermost frame is in the system's library";
   EXPECT_EQ(std::set(burst.modules.begin(), burst.modules.end()).size(), burst.modules.size());
 }
+#endif
 
 TEST(Bursts, GiveGeneratedCodeNoModule) {
-  using machine_code::kLoopUntilSet;
-  char* page = static_cast<char*>(mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  kLoopUntilSet.copy(page + 16, kLoopUntilSet.size());
-  __builtin___clear_cache(page, page + 64);
-  ASSERT_EQ(mprotect(page, 4096, PROT_READ | PROT_EXEC), 0);
+  const char* code = generate(machine_code::kLoopUntilSet);
+
   std::optional<Burst::Frame> generated;
   {
     std::atomic<bool> done = false;
-    const BusyThread target("target", [&] { reinterpret_cast<void (*)(void*)>(page + 16)(&done); });
+    const BusyThread target("target", [&] { reinterpret_cast<void (*)(void*)>(code)(&done); });
     EXPECT_TRUE(wait_until([&] {
       const Bursts bursts = sample(target.id(), kBrief);
       for (const Burst::Sample& each : bursts.at(0).samples) {
-        if (!each.frames.empty() && each.frames[0].address - reinterpret_cast<uint64_t>(page) < 4096) {
+        if (!each.frames.empty() && each.frames[0].address - reinterpret_cast<uint64_t>(code) < 64) {
           generated = each.frames[0];
         }
       }
@@ -193,7 +181,6 @@ TEST(Bursts, GiveGeneratedCodeNoModule) {
     }));
     done = true;
   }
-  munmap(page, 4096);
   EXPECT_EQ(generated.value().module, -1);
 }
 

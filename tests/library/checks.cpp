@@ -1,7 +1,8 @@
 #include "library/checks.h"
+#include "library/system.h"
 
 #include <algorithm>
-#include <cstring>
+#include <cctype>
 #include <set>
 #include <stdexcept>
 
@@ -12,7 +13,10 @@ testing::AssertionResult is_ok(const Status& status) {
 }
 
 testing::AssertionResult fails_with(const Status& status, strobo_status code, const std::string& word) {
-  const bool explained = *status.message() != '\0' && strcasestr(status.message(), word.c_str()) != nullptr;
+  const std::string_view message = status.message();
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  const bool explained =
+      !message.empty() && (word.empty() || !std::ranges::search(message, word, {}, lower, lower).empty());
   return testing::AssertionResult(status.code() == code && explained)
          << "status " << status.code() << ": " << status.message();
 }
@@ -24,7 +28,7 @@ testing::AssertionResult is_between(double ns, Duration least, Duration most) {
 }
 
 testing::AssertionResult is_about(double ns, Duration measured) {
-  const Duration error = measured / 4 + 10ms;  // Each end of a stretch can be off by a tick of the kernel's.
+  const Duration error = measured / 4 + kCpuClockError;
   return is_between(ns, measured - error, measured + error);
 }
 
@@ -77,6 +81,14 @@ std::vector<FoldedStack> stacks_once_waiting_in(Profiler& profiler, const std::s
   };
   if (!wait_until(found)) throw std::runtime_error("no wait in " + frame + ": " + testing::PrintToString(stacks));
   return stacks;
+}
+
+bool comes_to_hold(Profiler& profiler, const std::string& frame) {
+  return wait_until([&] {
+    std::this_thread::sleep_for(100ms);
+    const Saved saved(profiler);
+    return saved.info().number("/samples") > 0 && weight_under(saved.stacks(), frame) > 0;
+  });
 }
 
 }  // namespace strobo::test

@@ -25,6 +25,8 @@ using testing::IsSupersetOf;
 using testing::Not;
 using testing::UnorderedElementsAre;
 
+constexpr uint64_t kSmallestRing = 256 << 10;
+
 using Names = std::vector<std::string>;
 
 testing::AssertionResult is_ok(const Status& status);
@@ -69,5 +71,8 @@ class Saved {
 
 // Saves until the waits hold `frame`, since a thread that is not running is found some time later.
 std::vector<FoldedStack> stacks_once_waiting_in(Profiler& profiler, const std::string& frame);
+
+// The same for CPU time.
+bool comes_to_hold(Profiler& profiler, const std::string& frame);
 
 }  // namespace strobo::test

@@ -3,7 +3,6 @@
 #include <csetjmp>
 #include <map>
 #include <numeric>
-#include <sstream>
 
 #include "library/checks.h"
 #include "library/workloads.h"
@@ -365,15 +364,14 @@ TEST(Features, PrivacyKeepsPlantedSecretsOutOfTheBytes) {
   };
   annotated([] { first_work(); });
   const ParkedThread parked("parked", annotated);
-  stacks_once_waiting_in(discreet, "[blocked: poll]");
+  stacks_once_waiting_in(discreet, Gate::kWaitFrame);
   ASSERT_OK(discreet.stop());
 
   const Saved revealing(open);
   const Saved saved(discreet);
-  const std::string own_folder = std::filesystem::canonical("/proc/self/exe").parent_path();
+  const std::string own_folder = std::filesystem::path(own_executable()).parent_path().string();
   Names secrets = {"secret-url", "secret-tag", "secret-field", "secret-span-field", own_folder};
-  std::istringstream command(read_file("/proc/self/cmdline"));
-  for (std::string word; std::getline(command, word, '\0');) {
+  for (const std::string& word : testing::internal::GetArgvs()) {
     if (word.starts_with("--gtest")) secrets.push_back(word);
   }
   for (const std::string& secret : secrets) {

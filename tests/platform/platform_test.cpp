@@ -48,7 +48,8 @@ TEST(Memory, FollowsTheKernelsPageSize) {
   ASSERT_EQ(start % page, 0);
   std::fill_n(pages, 2 * page + kPageSize, 'z');
   discard_pages(start + 1, start + 2 * page + kPageSize - 1);
-  EXPECT_EQ((std::string{pages[page - 1], pages[page], pages[2 * page - 1], pages[2 * page]}), std::string("z\0\0z", 4));
+  EXPECT_EQ((std::string{pages[page - 1], pages[page], pages[2 * page - 1], pages[2 * page]}),
+            std::string("z\0\0z", 4));
   char byte = 0;
   EXPECT_FALSE(read_value(start - 1, byte));
   release_pages(pages, 2 * page + kPageSize);

@@ -20,20 +20,23 @@ class FeatureTest(RuntimeTest):
     def counters(self) -> dict[str, Any]:
         return {counter["name"]: counter for counter in self.report(SAVED)["counters"]}
 
+    def assert_heap(self, most_others: int) -> None:
+        allocated, live = (self.costs("total", "--metric", metric) for metric in ("allocated", "live"))
+        # Over six standard deviations.
+        self.assertAlmostEqual(allocated["churn"], 200e6, delta=20e6)
+        self.assertAlmostEqual(allocated["hoard"], 50e6, delta=10e6)
+        self.assertEqual((live["hoard"], live.get("churn")), (allocated["hoard"], None))
+        self.assertEqual(self.paths_to("hoard", ["main"], "--metric", "live"), {"main hoard"})
+        # The C and C++ libraries add a few of their own.
+        counters = self.counters()
+        self.assertIn(counters["allocations"]["last"] - 300_000, range(most_others))
+        self.assertIn(counters["frees"]["last"] - 200_000, range(most_others))
+
 
 class Allocations(FeatureTest):
     def check_heap(self, **variables: str) -> None:
         for _ in self.each_way("heap", "allocations", **variables):
-            allocated, live = (self.costs("total", "--metric", metric) for metric in ("allocated", "live"))
-            # Over six standard deviations.
-            self.assertAlmostEqual(allocated["churn"], 200e6, delta=20e6)
-            self.assertAlmostEqual(allocated["hoard"], 50e6, delta=10e6)
-            self.assertEqual((live["hoard"], live.get("churn")), (allocated["hoard"], None))
-            self.assertEqual(self.paths_to("hoard", ["main"], "--metric", "live"), {"main hoard"})
-            # The C and C++ libraries add a few of their own.
-            counters = self.counters()
-            self.assertIn(counters["allocations"]["last"] - 300_000, range(20))
-            self.assertIn(counters["frees"]["last"] - 200_000, range(20))
+            self.assert_heap(most_others=20)
 
     def test_over_glibc(self) -> None:
         self.check_heap()

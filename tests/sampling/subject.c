@@ -53,7 +53,8 @@ static void split(void) { time_three("large %lld\nmedium %lld\nsmall %lld\n", la
 // Only the faults are its own: the pages go back to the system outside it.
 FRAME static int64_t touch_pages(volatile char* pages, size_t size) {
   const int64_t start = cpu_ns();
-  for (size_t offset = 0; offset < size && (offset % (64 * 4096) != 0 || cpu_ns() - start < 100L * kMillisecond); offset += 4096) {
+  for (size_t offset = 0; offset < size && (offset % (64 * 4096) != 0 || cpu_ns() - start < 100L * kMillisecond);
+       offset += 4096) {
     pages[offset] = 1;
   }
   return cpu_ns() - start;
@@ -150,7 +151,9 @@ FRAME static void allocate(void) {
 
 FRAME static void use_file(void) {
   FILE* file = fopen("text", "w");
-  check(file != NULL && fflush(file) == 0 && fputc('a', file) != EOF && fwrite("more", 1, 4, file) == 4 && fflush(file) == 0, "fwrite");
+  check(file != NULL && fflush(file) == 0 && fputc('a', file) != EOF && fwrite("more", 1, 4, file) == 4 &&
+            fflush(file) == 0,
+        "fwrite");
   fclose(file);
 }
 
@@ -168,8 +171,8 @@ static void change_user(void) {
 static const struct {
   const char* name;
   void (*run)(void);
-} works[] = {{"split", split}, {"kernel", kernel},   {"busy", busy},   {"waits", waits},
-             {"plugin", plugin}, {"hooks", hooks}, {"user", change_user}};
+} works[] = {{"split", split},   {"kernel", kernel}, {"busy", busy},       {"waits", waits},
+             {"plugin", plugin}, {"hooks", hooks},   {"user", change_user}};
 
 int main(int argc, char** argv) {
   check(argc == 2, "usage");

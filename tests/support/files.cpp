@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <random>
 #include <sstream>
 #include <stdexcept>
 #include <system_error>
@@ -9,9 +10,10 @@
 namespace strobo::test {
 
 TempDir::TempDir() {
-  std::string name = std::filesystem::temp_directory_path() / "strobo-test-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw std::system_error(errno, std::generic_category(), name);
-  path_ = name;
+  do {
+    path_ = std::filesystem::temp_directory_path() / ("strobo-test-" + std::to_string(std::random_device()()));
+  } while (!std::filesystem::create_directory(path_));
+  std::filesystem::permissions(path_, std::filesystem::perms::owner_all);
 }
 
 TempDir::~TempDir() {

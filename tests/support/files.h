@@ -16,7 +16,7 @@ class TempDir {
   ~TempDir();
 
   const std::filesystem::path& path() const { return path_; }
-  std::string operator/(std::string_view name) const { return path_ / name; }
+  std::string operator/(std::string_view name) const { return (path_ / name).make_preferred().string(); }
 
  private:
   std::filesystem::path path_;

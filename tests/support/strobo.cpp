@@ -16,7 +16,7 @@ std::string output_of(std::vector<std::string> arguments) {
 
 }  // namespace
 
-std::string strobo_path() { return STROBO_BUILD_DIR "/bin/strobo"; }
+std::string strobo_path() { return STROBO_BUILD_DIR "/bin/strobo" STROBO_PROGRAM_SUFFIX; }
 std::string agent_path() { return STROBO_BUILD_DIR "/lib/strobo/libstrobo-agent.so"; }
 
 Command strobo_command(std::vector<std::string> arguments) {

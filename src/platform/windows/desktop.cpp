@@ -9,26 +9,17 @@
 #include <shellapi.h>
 
 namespace strobo::platform {
-namespace {
-
-std::wstring variable(const wchar_t* name) {
-  std::wstring value(GetEnvironmentVariableW(name, nullptr, 0), L'\0');
-  value.resize(GetEnvironmentVariableW(name, value.data(), static_cast<DWORD>(value.size())));
-  return value;
-}
-
-}  // namespace
 
 // It inherits the permissions of the user's profile.
 std::string cache_folder() {
-  std::filesystem::path cache = variable(L"LOCALAPPDATA");
+  std::filesystem::path cache = wide_variable(L"LOCALAPPDATA");
   if (!cache.is_absolute()) throw std::runtime_error("LOCALAPPDATA is not set");
   std::filesystem::create_directories(cache /= "strobo");
   return to_utf8(cache.native());
 }
 
 void open_in_browser(const std::string& path) {
-  const std::wstring browser = variable(L"BROWSER");
+  const std::wstring browser = wide_variable(L"BROWSER");
   const std::wstring page = to_wide(path);
   const std::wstring argument = L'"' + page + L'"';
   SHELLEXECUTEINFOW request{};

@@ -6,10 +6,10 @@
 #include <system_error>
 
 #include "platform/session_memory.h"
+#include "platform/windows/command_line.h"
 #include "platform/windows/injection.h"
 #include "platform/windows/timeouts.h"
 #include "platform/windows/unicode.h"
-#include "platform/windows/command_line.h"
 
 namespace strobo::platform {
 namespace {
@@ -26,19 +26,13 @@ BOOL WINAPI on_console_event(DWORD event) {
   return TRUE;
 }
 
-std::wstring variable(const wchar_t* name) {
-  std::wstring value(GetEnvironmentVariableW(name, nullptr, 0), L'\0');
-  value.resize(GetEnvironmentVariableW(name, value.data(), value.size()));
-  return value;
-}
-
 }  // namespace
 
 bool CommandEnd::is_ordinary() const { return code == 0 || static_cast<DWORD>(code) == STATUS_CONTROL_C_EXIT; }
 
 // As cmd.exe does: in the present folder and then along PATH.
 std::string find_command(const std::string& name) {
-  const std::wstring folders = L".;" + variable(L"PATH");
+  const std::wstring folders = L".;" + wide_variable(L"PATH");
   for (const wchar_t* extension : {L".exe", L".com", L"", L".bat", L".cmd"}) {
     std::wstring found(32768, L'\0');
     found.resize(SearchPathW(folders.c_str(), (to_wide(name) + extension).c_str(), nullptr, found.size(), found.data(),

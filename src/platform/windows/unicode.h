@@ -22,4 +22,11 @@ inline std::string to_utf8(std::wstring_view wide) {
   return text;
 }
 
+// Empty if it is not set.
+inline std::wstring wide_variable(const wchar_t* name) {
+  std::wstring value(GetEnvironmentVariableW(name, nullptr, 0), L'\0');
+  value.resize(GetEnvironmentVariableW(name, value.data(), static_cast<DWORD>(value.size())));
+  return value;
+}
+
 }  // namespace strobo::platform

@@ -17,7 +17,7 @@ namespace {
 
 using platform::kMicrosecond;
 using platform::kMillisecond;
-using State = platform::ThreadHandle::State;
+using Doing = platform::ThreadHandle::State;
 
 // Blocked time is written in growing pieces, so that a process which is killed while it waits loses little.
 constexpr int64_t kFirstPiece = 10 * kMillisecond, kLargestPiece = 400 * kMillisecond;
@@ -37,9 +37,9 @@ uint64_t mark_of(format::Bytes stack, const strobo_scope_stack* scopes) {
 }
 
 // A thread in a system call may be working there or waiting. If the system will not say, its CPU clock does.
-bool works_in(const platform::SystemCall& call, State state, bool is_owed_cpu) {
-  if (state == State::kOnOrWaitingForCore) return is_owed_cpu || !call.only_waits;
-  return state == State::kUnknown && is_owed_cpu && !call.only_waits;
+bool works_in(const platform::SystemCall& call, Doing state, bool is_owed_cpu) {
+  if (state == Doing::kOnOrWaitingForCore) return is_owed_cpu || !call.only_waits;
+  return state == Doing::kUnknown && is_owed_cpu && !call.only_waits;
 }
 
 }  // namespace
@@ -132,7 +132,7 @@ bool Watcher::stands_still(const Thread& thread, const platform::ThreadHandle::R
   const Sighting& seen = sighting_of(thread);
   if (seen.is_waiting && !seen.mark) return false;
   if (reading.progress && reading.progress == seen.reading.progress) return true;
-  const bool may_be_still = reading.progress ? seen.was_resumed && seen.handle.state() != State::kOnOrWaitingForCore
+  const bool may_be_still = reading.progress ? seen.was_resumed && seen.handle.state() != Doing::kOnOrWaitingForCore
                                              : reading.cpu == seen.reading.cpu;
   if (!seen.is_waiting || !may_be_still) return false;
 
@@ -152,10 +152,10 @@ bool Watcher::sample(Thread& thread, int64_t now, int64_t cpu) {
   const SinkMask sinks = output.sampling(life.sinks.load());
   const bool is_watched = output.watching(sinks) != 0;
   const int64_t owed = cpu - life.cpu.accounted();
-  const State state = seen.handle.state();
+  const Doing state = seen.handle.state();
   seen.marked = {};
   seen.mark.reset();
-  if (state == State::kWaiting && !is_watched) {
+  if (state == Doing::kWaiting && !is_watched) {
     on_waiting(thread, {}, {}, now, owed);
     seen.mark = 0;  // No stack is kept, so none can be out of date.
     return true;

@@ -8,13 +8,13 @@
 #include <cstdint>
 #include <optional>
 
+#include "platform/clock.h"
 #include "platform/suspension.h"
 #include "platform/thread_inspector.h"
 #include "recorder/core.h"
 #include "recorder/roster.h"
 #include "recorder/suspension/snapshot.h"
 #include "recorder/suspension/tick_ledger.h"
-#include "platform/clock.h"
 
 namespace strobo::recorder {
 

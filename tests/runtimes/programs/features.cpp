@@ -1,9 +1,4 @@
 // Allocates, or uses files. With a second argument it turns those features on itself.
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <array>
 #include <cstring>
 #include <fstream>
@@ -45,19 +40,11 @@ KEPT void runtime_heap() {
 }
 
 KEPT void use_file(const char* path) {
-  const int file = open(path, O_RDWR | O_CREAT, 0600);
-  std::array<char, 10> bytes{};
-  struct stat status{};
-  if (write(file, "1234567", 7) != 7 || fsync(file) != 0 || pread(file, bytes.data(), bytes.size(), 2) != 5 ||
-      stat("absent", &status) == 0 || errno != ENOENT)
-    std::abort();
-  close(file);
+  if (!exercise_file(path)) std::abort();
 }
 
 KEPT void use_pipe() {
-  std::array<int, 2> ends{};
-  char byte = 0;
-  if (pipe(ends.data()) != 0 || write(ends[1], &byte, 1) != 1 || read(ends[0], &byte, 1) != 1) std::abort();
+  if (!exercise_pipe()) std::abort();
 }
 
 int main(int words, char** word) {
@@ -73,9 +60,7 @@ int main(int words, char** word) {
     use_pipe();
   } else if (what == "pages") {
     constexpr size_t kSize = 64 << 20;
-    void* pages = mmap(nullptr, kSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    madvise(pages, kSize, MADV_NOHUGEPAGE);
-    std::memset(pages, 1, kSize);
+    std::memset(map_pages(kSize), 1, kSize);
   } else if (what == "energy") {
     std::ofstream("new") << "2000000\n";
     std::rename("new", "powercap/intel-rapl:0/energy_uj");

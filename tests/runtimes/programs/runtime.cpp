@@ -1,23 +1,15 @@
 // Plays a runtime, in one way for each argument, and saves its own profile.
-#include <sys/mman.h>
-#include <ucontext.h>
-
 #include <array>
 #include <cstring>
 #include <string>
 #include <thread>
-#include <vector>
 
 #include "machine_code.h"
 #include "subject.h"
 
 using namespace machine_code;
 
-KEPT void spin() {
-  for (const int64_t end = own_cpu_ms() + 40; own_cpu_ms() < end;) {
-    for (int i = 0; i < 10'000; ++i) asm volatile("");
-  }
-}
+KEPT void spin() { work_ms(40); }
 
 KEPT void sleeper() { nap(100); }
 
@@ -27,12 +19,12 @@ strobo_function define(const std::string& name) {
   return strobo_function_define(strobo_text_of(name.c_str()), strobo_text_of("app.script"), 1);
 }
 
-void* const memory = mmap(nullptr, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+void* const memory = map_pages(4096);
 strobo_code present = STROBO_CODE_DEFAULTS;
 
 int unwind(void* /*context*/, const strobo_view* view, strobo_registers* registers) {
   if (registers->pc - reinterpret_cast<uint64_t>(memory) - kFirstInFrame > kLastInFrame - kFirstInFrame) return 0;
-  registers->sp += 32;
+  registers->sp += kFixedFrameSize + 8;
   return view->read(registers->sp - 8, &registers->pc, sizeof registers->pc);
 }
 
@@ -41,8 +33,8 @@ void generate(const std::string& name, strobo_unwinding unwinding) {
   strobo_code_removed(memory, 4096);
   std::memcpy(memory, bytes.data(), bytes.size());
   __builtin___clear_cache(static_cast<char*>(memory), static_cast<char*>(memory) + bytes.size());
-  present = {sizeof present, memory, bytes.size(),   define(name),   nullptr, 0,
-             unwinding,      24,     kTables.data(), kTables.size(), unwind,  nullptr};
+  present = {sizeof present, memory,          bytes.size(),   define(name),   nullptr, 0,
+             unwinding,      kFixedFrameSize, kTables.data(), kTables.size(), unwind,  nullptr};
   check(strobo_code_created(&present, &error));
 }
 
@@ -87,7 +79,7 @@ void outlast() {
   generate("late", STROBO_UNWIND_FRAME_SIZE);
   run_generated(sleeper);
   strobo_code_removed(memory, 4096);
-  munmap(memory, 4096);
+  unmap_pages(memory, 4096);
   strobo_runtime_unregister(runtime);
   stop_and_save(profiler);
 }
@@ -95,8 +87,7 @@ void outlast() {
 struct Task {
   std::string name;
   strobo_fiber* fiber = strobo_fiber_create();
-  std::vector<char> stack = std::vector<char>(256 << 10);
-  ucontext_t context{}, scheduler{};
+  Coroutine coroutine{};
 };
 
 Task* entering = nullptr;
@@ -112,7 +103,7 @@ void run_task() {
   strobo_tag_begin(&tag, strobo_text_of("task"), strobo_text_of(task.name.c_str()));
   strobo_label_begin(&label, strobo_text_of((task.name + "_label").c_str()), {}, {});
   spin();
-  swapcontext(&task.context, &task.scheduler);
+  task.coroutine.yield();
   spin();
   strobo_scope_end(&label);
   strobo_scope_end(&tag);
@@ -122,7 +113,7 @@ void run_task() {
 void resume(Task& task) {
   entering = &task;
   strobo_fiber_switch(task.fiber);
-  swapcontext(&task.scheduler, &task.context);
+  task.coroutine.resume();
   strobo_fiber_switch(nullptr);
 }
 
@@ -131,10 +122,7 @@ void switch_fibers() {
   strobo_profiler* profiler = started(make_profiler(nullptr));
   std::array<Task, 2> tasks{Task{"red"}, Task{"blue"}};
   for (Task& task : tasks) {
-    getcontext(&task.context);
-    task.context.uc_stack = {task.stack.data(), 0, task.stack.size()};
-    task.context.uc_link = &task.scheduler;
-    makecontext(&task.context, run_task, 0);
+    task.coroutine.begin(run_task);
     resume(task);
     spin();
   }

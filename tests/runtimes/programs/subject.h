@@ -5,11 +5,12 @@
 
 #include <cstdio>
 #include <cstdlib>
-#include <ctime>
 #include <string_view>
 
 #define UNTRACED __attribute__((no_instrument_function))
 #define KEPT extern "C" __attribute__((noinline))
+
+#include "system.h"
 
 inline strobo_error error;
 
@@ -39,15 +40,4 @@ UNTRACED inline void stop_and_save(strobo_profiler* profiler, const char* path =
   check(strobo_profiler_stop(profiler, &error));
   check(strobo_profiler_save(profiler, path, 0, &error));
   strobo_profiler_destroy(profiler);
-}
-
-UNTRACED inline int64_t own_cpu_ms() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
-}
-
-UNTRACED inline void nap(long ms) {
-  const timespec time{0, ms * 1'000'000};
-  nanosleep(&time, nullptr);
 }

@@ -1,5 +1,4 @@
 // Built with -finstrument-functions. It prints how often each of its functions was called.
-#include <fcntl.h>
 #include <pthread.h>
 
 #include <csetjmp>
@@ -96,7 +95,7 @@ KEPT void* rounds(void* total) {
 
 KEPT strobo_profiler* start_inside(const char* how) {
   strobo_trace_options options = STROBO_TRACE_DEFAULTS;
-  if (std::strcmp(how, "stream") == 0) options.stream = open("saved.strobo", O_WRONLY | O_CREAT, 0600);
+  if (std::strcmp(how, "stream") == 0) options.stream = create_file("saved.strobo");
   strobo_profiler* profiler = make_profiler(nullptr, 256 << 10);
   check(strobo_profiler_start_trace(profiler, &options, &error));
   leaf();
