@@ -53,6 +53,14 @@ Rule body_by_frame_size(const arm64::Opening& opening, uint32_t size) {
   return rule;
 }
 
+// Only the function that ends the search for an exception's catcher saves x0. Once it cannot return any more, it puts
+// the catcher's registers in the place of its caller's.
+bool is_handing_to_catcher(Lookup& lookup, uint64_t pc, bool after_call) {
+  if (lookup.interpreter.last_row().registers[0].kind != Location::kAtOffset) return false;
+  const TraceOptions options{lookup.fde.function, kTraceBudget, true, after_call, true};
+  return lookup.tracer.trace(lookup.code, pc, options).kind == Rule::kNone;
+}
+
 // Where the direct call at `address` leads; 0 if that is not known. `is_fixed` if no slot is on the way.
 uint64_t destination_of_call(Lookup& lookup, uint64_t address, bool& is_fixed) {
   const arm64::Instruction call = arm64::decode(lookup.code, address);
@@ -99,6 +107,7 @@ Rule RuleFinder::rule_from_dwarf(uint64_t pc, AddressKind kind) {
   const bool after_call = kind == AddressKind::kReturn;
   const Rule rule = described_rule(described_address(pc, kind));
   if (!is_simple(rule)) return rule.kind == Rule::kNone ? rule_from_code(pc, kind) : rule;
+  if (is_handing_to_catcher(in_, pc, after_call)) return {};
 
   // Tables that serve only exceptions describe no epilogue, and a prologue once it is over. So the code has the last
   // word: a return shows the frame, and the tables are right at a call and at the start of another function.

@@ -41,6 +41,8 @@ class CfiInterpreter {
   // The row in force at `address`, valid until the next run; null if the instructions are malformed.
   CfiRow* run(ModuleReader& tables, const Fde& fde, uint64_t address);
 
+  const CfiRow& last_row() const { return row_; }
+
  private:
   void execute(DwarfCursor& cursor, const Fde& fde, uint64_t address);
   void execute_extended(uint8_t opcode, DwarfCursor& cursor, const Fde& fde);

@@ -10,11 +10,11 @@ namespace {
 
 using x86::Effect;
 
-constexpr int kTraceBudget = 200, kLongestStub = 64;
+constexpr int kEpilogueBudget = 200, kLongestStub = 64;
 
 // By the way to a return that passes no call. Exact in an epilogue.
 Rule traced_rule(ModuleReader& code, x86::Tracer& tracer, uint64_t pc) {
-  const Rule rule = tracer.trace(code, pc, {.bounds = code.range(), .budget = kTraceBudget});
+  const Rule rule = tracer.trace(code, pc, {.bounds = code.range(), .budget = kEpilogueBudget});
   return rule.has(Rule::kFpLost) ? Rule{} : rule;
 }
 

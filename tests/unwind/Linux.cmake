@@ -8,6 +8,8 @@ strobo_test(unwind LINKS strobo_unwind_others
 if(CMAKE_CROSSCOMPILING)
   # An emulator is slow.
   target_compile_definitions(unwind_test PRIVATE STROBO_WALKS=20000)
+  target_compile_options(unwind_test PRIVATE -O1 -g0 -Wno-shadow)
+  strobo_compile_together(unwind_test)
 else()
   find_package(Boost REQUIRED COMPONENTS context)
   target_link_libraries(unwind_test PRIVATE Boost::context)

@@ -102,9 +102,9 @@ TEST(SingleStepInHandler, OnAnAlternateStack) {
   step_out_of_handler(SA_ONSTACK);
 }
 
-volatile int sink = 0;
+volatile int last_value = 0;
 
-[[gnu::noinline]] void callback() { sink = 1; }
+[[gnu::noinline]] void callback() { last_value = 1; }
 
 uintptr_t stale_return_address = 0;
 
@@ -116,13 +116,13 @@ uintptr_t stale_return_address = 0;
 [[gnu::noinline]] void call_indirectly(AssemblyFunction* function, uintptr_t filler) {
   AssemblyFunction* volatile unknown = function;
   unknown(callback, filler);
-  sink = 2;
+  last_value = 2;
 }
 
 [[gnu::noinline]] void decoy() {
   AssemblyFunction* volatile unknown = note_return_address;
   unknown(callback, 0);
-  sink = 3;
+  last_value = 3;
 }
 
 struct AssemblyCase {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdlib>
 #include <cstring>
 
@@ -26,19 +27,20 @@ T value_at(uint64_t address) {
 // A branch in a slot leads to the second breakpoint.
 struct alignas(32) Slot {
   std::array<uint32_t, 4> code;
-  uint64_t address, branch_target;
+  uint64_t address;
+  uint64_t operand;  // The true target of a branch, or a copy of a literal.
 };
 
 constexpr size_t kSlots = 1 << 16;
 Slot* const slots = static_cast<Slot*>(
     mmap(nullptr, kSlots * sizeof(Slot), PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 
-uint64_t slot_for(uint64_t address, uint32_t word, uint64_t branch_target) {
+uint64_t slot_for(uint64_t address, uint32_t word, uint64_t operand) {
   size_t index = address / 4 % kSlots;
   while (slots[index].address != 0 && slots[index].address != address) index = (index + 1) % kSlots;
   Slot& slot = slots[index];
-  if (slot.code[0] != word || slot.branch_target != branch_target) {
-    slot = {{word, kBreakpoint, kBreakpoint}, address, branch_target};
+  if (slot.code[0] != word || slot.operand != operand) {
+    slot = {{word, kBreakpoint, kBreakpoint}, address, operand};
     __builtin___clear_cache(reinterpret_cast<char*>(&slot), reinterpret_cast<char*>(&slot + 1));
   }
   return reinterpret_cast<uint64_t>(&slot);
@@ -67,8 +69,9 @@ bool emulate(mcontext_t& state) {
     set(word, word >> 31 != 0 ? pc - pc % 4096 + distance * 4096 : pc + distance);
   } else if ((word & 0x3b000000) == 0x18000000) {  // ldr of a literal
     const uint64_t literal = pc + signed_field(word, 5, 19) * 4;
-    if ((word & 0xbf000000) != 0x18000000) std::abort();
-    set(word, word >> 30 != 0 ? value_at<uint64_t>(literal) : value_at<uint32_t>(literal));
+    if (word >> 26 == 0x27) std::abort();  // 16 bytes.
+    state.pc = slot_for(pc, (word & 0xff00001f) | offsetof(Slot, operand) / 4 << 5, value_at<uint64_t>(literal));
+    return false;
   } else {
     const bool is_long_branch = (word & 0x7e000000) == 0x34000000 || (word & 0xff000000) == 0x54000000;
     const int width = is_long_branch ? 19 : (word & 0x7e000000) == 0x36000000 ? 14 : 0;
@@ -111,7 +114,7 @@ void SingleStepping::on_trap(ucontext_t& context) {
   mcontext_t& state = context.uc_mcontext;
   if (const uint64_t offset = state.pc - reinterpret_cast<uint64_t>(slots); offset < kSlots * sizeof(Slot)) {
     const Slot& slot = slots[offset / sizeof(Slot)];
-    state.pc = offset % sizeof(Slot) == 4 ? slot.address + 4 : slot.branch_target;
+    state.pc = offset % sizeof(Slot) == 4 ? slot.address + 4 : slot.operand;
   } else if (value_at<uint32_t>(state.pc) == kStartBreakpoint) {
     state.pc += 4;
   } else {

@@ -48,6 +48,45 @@ TEST(Clone, IsTheRootOnlyInTheChild) {
   }
 }
 
+[[gnu::noinline]] void throw_from(int depth) {
+  if (depth == 0) throw depth;
+  if (depth > 0) throw_from(depth - 1);
+  asm volatile("");
+}
+
+[[gnu::noinline]] void throw_and_catch() {
+  try {
+    void (*volatile unknown)(int) = throw_from;
+    unknown(1);
+  } catch (int) {
+    asm volatile("");
+  }
+}
+
+TEST(Exceptions, InventNoCallerOnTheWayToTheirCatcher) {
+  throw_and_catch();  // Lazy binding takes many steps.
+  Stepper stepper;
+  stepper.tables_are_wrong = true;
+  // The record of calls holds until sp leaps from the unwinder's frame to the catcher's.
+  size_t steps = 0, wrong = 0, cut = 0;
+  uint64_t catchers_sp = 0;
+  bool is_caught = false;
+  stepper.also_check = [&](const Registers& registers, const Stack&) {
+    const uint64_t sp = registers.values[Registers::kSp];
+    is_caught = is_caught || (catchers_sp != 0 && sp >= catchers_sp && stepper.steps > steps + 1);
+    if (catchers_sp == 0 && registers.values[Registers::kPc] == reinterpret_cast<uint64_t>(&throw_from))
+      catchers_sp = sp;
+    if (is_caught) return;
+    if (catchers_sp == 0 || sp >= catchers_sp) steps = stepper.steps;
+    wrong = stepper.wrong;
+    cut = stepper.cut;
+  };
+  stepper.run(throw_and_catch);
+  EXPECT_TRUE(is_caught);
+  EXPECT_EQ(wrong, 0U) << stepper.first_fault();
+  EXPECT_LT(cut, stepper.steps / 2);  // Each step has two walks.
+}
+
 // Walks from sp and pc alone, at every instruction. A cut stack is allowed, but no wrong one.
 class AsIfBlocked : public testing::TestWithParam<std::string> {
  protected:
