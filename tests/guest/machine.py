@@ -22,7 +22,10 @@ from functools import cache
 from pathlib import Path
 
 IMAGE = os.environ.get("STROBO_GUEST")
-PATIENCE_S = 120  # For the machine itself, beyond what a command is allowed.
+# Its time goes by instructions, at 4 ns each, so that a busy host changes nothing. Its two cores then take turns. In
+# real time they run at once, but shares of time mean little.
+CLOCK = [] if os.environ.get("STROBO_GUEST_REAL_TIME") else ["-icount", "shift=2"]
+PATIENCE_S = 900  # For the machine itself, beyond what a command is allowed.
 
 
 def native_strobo() -> Path:
@@ -41,11 +44,11 @@ class Machine:
         self.console = tempfile.NamedTemporaryFile(prefix="strobo-console-")
         # The architecture's own algorithm for signing pointers is many times slower to emulate.
         self.qemu = subprocess.Popen(
-            ["qemu-system-aarch64", "-M", "virt", "-cpu", "max,pauth-impdef=on", "-smp", "2", "-m", "2048",
+            ["qemu-system-aarch64", "-M", "virt", "-cpu", "max,pauth-impdef=on", "-smp", "2", *CLOCK, "-m", "2048",
              "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot", "-serial", f"file:{self.console.name}",
              "-chardev", "stdio,id=host,signal=off", "-device", "virtio-serial-device",
              "-device", "virtserialport,chardev=host", "-kernel", image / "linux", "-initrd", image / "initrd",
-             "-append", "console=ttyAMA0 quiet panic=-1 cryptomgr.notests"],
+             "-append", "console=ttyAMA0 quiet panic=-1 cryptomgr.notests nokaslr norandmaps mitigations=off init_on_alloc=0"],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         atexit.register(self.stop)
         self.deadline = time.monotonic() + PATIENCE_S

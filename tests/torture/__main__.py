@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tests.support.profilers import Controlled, EveryFeature, Profiler, Strobo, in_process_profilers
-from tests.torture.cases import all_cases
+from tests.torture.cases import all_cases, long_cases
 from tests.torture.hosted import Hosted
 from tests.torture.soak import soak
 from tests.torture.table import print_table
@@ -39,6 +39,7 @@ def main() -> int:
     # A shell starts background jobs with this ignored, and the cases would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     cases = [case for case in all_cases(build) if any(fnmatchcase(case.name, p) for p in arguments.patterns or ["*"])]
+    cases += [case for case in long_cases(build) if case.name in arguments.patterns]
     if not cases:
         sys.exit(f"no case matches {' '.join(arguments.patterns)}")
 

@@ -52,6 +52,11 @@ def cases_listed_by(program: Path) -> list[str]:
     return outcome.out.split()
 
 
+def long_cases(build: Path) -> list[Case]:
+    """These run only when they are named in full."""
+    return [Case("locks.all_for_a_minute", Command([build / "torture/locks", "all_for_a_minute"]))]
+
+
 def all_cases(build: Path) -> list[Case]:
     folder = build / "torture"
     cases = [

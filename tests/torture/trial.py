@@ -17,7 +17,7 @@ from tests.torture.cases import Case
 from tests.torture.expectations import missing_samples, wrong_stacks
 from tests.torture.hosted import Hosted
 
-RATE_HZ = 1000 if IMAGE else 10_000  # Emulated, a signal takes longer than 100 us.
+RATE_HZ = 2000 if IMAGE else 10_000  # The emulated machine is more than five times slower.
 DEADLINE_S = 180
 SKIPPED_STATUS = 77
 

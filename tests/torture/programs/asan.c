@@ -24,3 +24,8 @@ UNLISTED_CASE(after_exec) { work_in_child(); }
 CASE(started_by_exec) { exec_case("after_exec"); }
 
 CASE(still_finds_an_overflow) { CHECK(status_of_child(overflow) == 1); }
+
+#ifdef __aarch64__
+// There the search for leaks goes through the whole address space, which takes seconds, and a minute when emulated.
+const char* __lsan_default_options(void) { return "detect_leaks=0"; }
+#endif

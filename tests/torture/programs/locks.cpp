@@ -76,9 +76,9 @@ void start_allocating_thread() {
   join(start_thread_with([](void* unused) { return allocate(), unused; }, nullptr));
 }
 
-void run_together(std::initializer_list<void (*)()> steps) {
+void run_together(std::initializer_list<void (*)()> steps, int ms = 400) {
   for (const auto step : steps) in_background(step);
-  REPEAT_FOR_MS(400) for (const auto step : steps) step();
+  REPEAT_FOR_MS(ms) for (const auto step : steps) step();
 }
 
 pthread_barrier_t barrier;
@@ -151,6 +151,10 @@ CASE(thread_locals_loaded_late) {
     CHECK(dlclose(plugin) == 0);
   }
   expect_samples("work_in_first");
+}
+
+UNLISTED_CASE(all_for_a_minute) {
+  run_together({allocate, throw_and_catch, load_and_unload, start_allocating_thread}, 60'000);
 }
 
 // The soak's long-lived process. For each byte of input it forks for a second, then prints its process id.
