@@ -1,7 +1,9 @@
 // The first process of the emulated machine. It runs the host's commands one at a time, as machine.py describes.
+// Started by a test in place of `strobo`, it has the host read a recording.
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -29,30 +31,35 @@ void check(bool holds, const std::string& what) {
   if (!holds) throw std::system_error(errno, std::generic_category(), what);
 }
 
+// Only one process can open the port. The others take it from the first, which has it as this descriptor.
+constexpr int kPort = 100;
+
+void open_port() {
+  for (const std::string driver : {"/virtio_mmio.ko", "/virtio_console.ko"}) {
+    check(syscall(SYS_finit_module, open(driver.c_str(), O_RDONLY | O_CLOEXEC), "", 0) == 0, driver);
+  }
+  // It appears a moment later.
+  while (dup3(open("/dev/vport0p1", O_RDWR | O_CLOEXEC), kPort, O_CLOEXEC) < 0) usleep(1000);
+}
+
 class Host {
  public:
-  Host() {
-    for (const std::string driver : {"/virtio_mmio.ko", "/virtio_console.ko"}) {
-      check(syscall(SYS_finit_module, open(driver.c_str(), O_RDONLY | O_CLOEXEC), "", 0) == 0, driver);
-    }
-    // The port appears a moment later.
-    while ((port_ = fopen("/dev/vport0p1", "r+e")) == nullptr) usleep(1000);
-  }
+  explicit Host(int port) : port_(port) {}
 
-  Texts receive() {
+  Texts receive() const {
     Texts texts(receive_size());
     for (std::string& text : texts) {
       text.resize(receive_size());
-      check(fread(text.data(), 1, text.size(), port_) == text.size(), "reading from the host");
+      receive_bytes(text.data(), text.size());
     }
     return texts;
   }
 
-  void send(const Texts& texts) {
+  void send(const Texts& texts) const {
     std::string all = size_of(texts);
     for (const std::string& text : texts) all += size_of(text) + text;
     for (ssize_t done = 0, size = 0; done < std::ssize(all); done += size) {
-      check((size = write(fileno(port_), all.data() + done, all.size() - done)) > 0, "writing to the host");
+      check((size = write(port_, all.data() + done, all.size() - done)) > 0, "writing to the host");
     }
   }
 
@@ -62,13 +69,19 @@ class Host {
     return {reinterpret_cast<const char*>(&size), sizeof size};
   }
 
-  uint64_t receive_size() {
+  uint64_t receive_size() const {
     uint64_t size = 0;
-    check(fread(&size, sizeof size, 1, port_) == 1, "reading from the host");
+    receive_bytes(reinterpret_cast<char*>(&size), sizeof size);
     return size;
   }
 
-  FILE* port_ = nullptr;
+  void receive_bytes(char* bytes, size_t wanted) const {
+    for (ssize_t done = 0, size = 0; std::cmp_less(done, wanted); done += size) {
+      check((size = read(port_, bytes + done, wanted - done)) > 0, "reading from the host");
+    }
+  }
+
+  int port_;
 };
 
 void unpack(const Texts& files) {
@@ -82,14 +95,17 @@ void unpack(const Texts& files) {
   }
 }
 
+std::string content_of(const fs::path& file) {
+  std::string content(fs::file_size(file), '\0');
+  std::ifstream(file).read(content.data(), std::ssize(content));
+  return content;
+}
+
 Texts pack(const fs::path& folder) {
   Texts files;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
     if (entry.is_directory()) files.insert(files.end(), {entry.path() / "", ""});
-    if (!entry.is_regular_file()) continue;
-    std::string content(entry.file_size(), '\0');
-    std::ifstream(entry.path()).read(content.data(), std::ssize(content));
-    files.insert(files.end(), {entry.path(), std::move(content)});
+    if (entry.is_regular_file()) files.insert(files.end(), {entry.path(), content_of(entry)});
   }
   return files;
 }
@@ -145,7 +161,7 @@ Texts run(const fs::path& folder, Texts arguments, Texts variables, Clock::time_
 }
 
 [[noreturn]] void serve() {
-  Host host;
+  const Host host(kPort);
   for (host.send({});;) {
     const Texts place = host.receive(), arguments = host.receive(), variables = host.receive();
     const fs::path folder = place.at(0);
@@ -157,11 +173,25 @@ Texts run(const fs::path& folder, Texts arguments, Texts variables, Clock::time_
   }
 }
 
+int read_on_host(const Texts& arguments) {
+  check(flock(open("/init", O_RDONLY), LOCK_EX) == 0, "flock");
+  const Host host(static_cast<int>(syscall(SYS_pidfd_getfd, syscall(SYS_pidfd_open, 1, 0), kPort, 0)));
+  Texts files;
+  for (const std::string& each : arguments) {
+    if (fs::is_regular_file(each)) files.insert(files.end(), {each, content_of(each)});
+  }
+  for (const Texts& message : {Texts(), arguments, files}) host.send(message);
+  const Texts outcome = host.receive();
+  fwrite(outcome.at(1).data(), 1, outcome.at(1).size(), stdout);
+  fputs(outcome.at(2).c_str(), stderr);
+  return std::stoi(outcome.at(0));
+}
+
 }  // namespace
 
 // Its end stops the machine.
-int main() {  // NOLINT(bugprone-exception-escape): the message reaches the console.
-  check(getpid() == 1, "this is a machine's first process");
+int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): the message reaches the console.
+  if (getpid() != 1) return read_on_host({arguments + 1, arguments + count});
   for (const auto& [type, place] : {std::pair("proc", "/proc"), {"sysfs", "/sys"}, {"devtmpfs", "/dev"}}) {
     check(mount(type, place, type, 0, nullptr) == 0, place);
   }
@@ -169,6 +199,7 @@ int main() {  // NOLINT(bugprone-exception-escape): the message reaches the cons
   // The kernel rewrites its own code for the first perf event and after the last, which is slow to emulate.
   perf_event_attr clock{.type = PERF_TYPE_SOFTWARE, .size = sizeof clock, .config = PERF_COUNT_SW_TASK_CLOCK};
   check(syscall(SYS_perf_event_open, &clock, 0, -1, -1, PERF_FLAG_FD_CLOEXEC) >= 0, "perf_event_open");
+  open_port();
   const pid_t server = fork();
   if (server == 0) serve();
   while (wait(nullptr) != server) continue;

@@ -5,7 +5,8 @@ as here, and a command's folder is copied there and back, so the native `strobo`
 
 A message is a list of texts, with a size of 8 bytes before the list and before each text. The host sends four: the
 folder and the seconds allowed, the arguments, the environment, and each file's path and content. init.cpp answers
-with two: the status and the outputs, and the files.
+with two: the status and the outputs, and the files. Before that, a test on the machine may itself ask for
+the native `strobo`, with an empty message, the arguments and the files that they name.
 """
 
 from __future__ import annotations
@@ -22,9 +23,11 @@ from functools import cache
 from pathlib import Path
 
 IMAGE = os.environ.get("STROBO_GUEST")
-# Its time goes by instructions, at 4 ns each, so that a busy host changes nothing. Its two cores then take turns. In
-# real time they run at once, but shares of time mean little.
-CLOCK = [] if os.environ.get("STROBO_GUEST_REAL_TIME") else ["-icount", "shift=2"]
+# Its time goes by instructions, at 4 ns each, so that a busy host changes nothing. qemu can then starve a second core.
+# In real time it has two, which run at once, but shares of time mean little.
+CORES = ["-smp", "2"] if os.environ.get("STROBO_GUEST_REAL_TIME") else ["-icount", "shift=2"]
+# qemu 7.2 goes on running the old code when an SVE store, as in `memcpy`, has replaced it.
+SVE = "on" if os.environ.get("STROBO_GUEST_SVE") else "off"
 PATIENCE_S = 900  # For the machine itself, beyond what a command is allowed.
 
 
@@ -44,7 +47,7 @@ class Machine:
         self.console = tempfile.NamedTemporaryFile(prefix="strobo-console-")
         # The architecture's own algorithm for signing pointers is many times slower to emulate.
         self.qemu = subprocess.Popen(
-            ["qemu-system-aarch64", "-M", "virt", "-cpu", "max,pauth-impdef=on", "-smp", "2", *CLOCK, "-m", "2048",
+            ["qemu-system-aarch64", "-M", "virt", "-cpu", f"max,pauth-impdef=on,sve={SVE}", *CORES, "-m", "2048",
              "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot", "-serial", f"file:{self.console.name}",
              "-chardev", "stdio,id=host,signal=off", "-device", "virtio-serial-device",
              "-device", "virtserialport,chardev=host", "-kernel", image / "linux", "-initrd", image / "initrd",
@@ -80,6 +83,16 @@ class Machine:
             return int.from_bytes(self.read(8), "little")
         return [self.read(size()) for _ in range(size())]
 
+    def read_for_guest(self, arguments: Sequence[bytes], files: Sequence[bytes]) -> None:
+        assert reads_recordings(["strobo", os.fsdecode(arguments[0])]), arguments
+        with tempfile.TemporaryDirectory(prefix="strobo-guest-") as folder:
+            copies = {name: Path(folder, f"{index}.strobo") for index, name in enumerate(files[::2])}
+            for name, content in zip(files[::2], files[1::2]):
+                copies[name].write_bytes(content)
+            done = subprocess.run([native_strobo(), *(copies.get(each, each) for each in arguments)], env={},
+                                  cwd=folder, capture_output=True)
+        self.send([str(done.returncode), done.stdout, done.stderr])
+
     def run(self, argv: Sequence[str | Path], variables: Mapping[str, str], folder: Path,
             deadline_s: float) -> tuple[int | None, str, str]:
         """The status as a shell gives it, or None after a hang, and the two outputs."""
@@ -89,7 +102,9 @@ class Machine:
         self.send([f"{name}={value}" for name, value in {"PATH": "/usr/bin:/bin", **variables}.items()])
         self.send([text for path in sorted(folder.rglob("*"))
                    for text in ((f"{path}/", b"") if path.is_dir() else (path, path.read_bytes()))])
-        status, out, err = self.receive()
+        while not (outcome := self.receive()):
+            self.read_for_guest(self.receive(), self.receive())
+        status, out, err = outcome
         files = self.receive()
         for path in folder.iterdir():
             shutil.rmtree(path) if path.is_dir() else path.unlink()
@@ -107,7 +122,7 @@ def machine() -> Machine:
 
 
 def reads_recordings(argv: Sequence[str | Path]) -> bool:
-    return Path(argv[0]).name == "strobo" and argv[1] in ("info", "report", "export")
+    return Path(argv[0]).name == "strobo" and argv[1] in ("info", "report", "export", "symbolize")
 
 
 def on_host(argv: Sequence[str | Path]) -> Sequence[str | Path]:

@@ -38,9 +38,10 @@ FRAME static int64_t large(void) { return spin(60); }
 FRAME static int64_t medium(void) { return spin(30); }
 FRAME static int64_t small(void) { return spin(10); }
 
-static void time_three(const char* format, int64_t (*first)(void), int64_t (*second)(void), int64_t (*third)(void)) {
+static void time_three(int rounds, const char* format, int64_t (*first)(void), int64_t (*second)(void),
+                       int64_t (*third)(void)) {
   long long spent[3] = {0};
-  for (int round = 0; round < 10; ++round) {
+  for (int round = 0; round < rounds; ++round) {
     spent[0] += first();
     spent[1] += second();
     spent[2] += third();
@@ -48,12 +49,12 @@ static void time_three(const char* format, int64_t (*first)(void), int64_t (*sec
   printf(format, spent[0], spent[1], spent[2]);
 }
 
-static void split(void) { time_three("large %lld\nmedium %lld\nsmall %lld\n", large, medium, small); }
+static void split(void) { time_three(10, "large %lld\nmedium %lld\nsmall %lld\n", large, medium, small); }
 
 // Only the faults are its own: the pages go back to the system outside it.
 FRAME static int64_t touch_pages(volatile char* pages, size_t size) {
   const int64_t start = cpu_ns();
-  for (size_t offset = 0; offset < size && (offset % (64 * 4096) != 0 || cpu_ns() - start < 100L * kMillisecond);
+  for (size_t offset = 0; offset < size && (offset % (64 * 4096) != 0 || cpu_ns() - start < 300L * kMillisecond);
        offset += 4096) {
     pages[offset] = 1;
   }
@@ -73,11 +74,14 @@ static int64_t fault(void) {
 FRAME static int64_t call_system(void) {
   static char bytes[64 << 10];
   const int64_t start = cpu_ns();
-  while (cpu_ns() - start < 100L * kMillisecond) check(getrandom(bytes, sizeof bytes, 0) > 0, "getrandom");
+  while (cpu_ns() - start < 300L * kMillisecond) check(getrandom(bytes, sizeof bytes, 0) > 0, "getrandom");
   return cpu_ns() - start;
 }
 
-static void kernel(void) { time_three("touch_pages %lld\nlarge %lld\ncall_system %lld\n", fault, large, call_system); }
+// A change of function can move a few ticks of the kernel's time, so there are few.
+static void kernel(void) {
+  time_three(2, "touch_pages %lld\nlarge %lld\ncall_system %lld\n", fault, large, call_system);
+}
 
 FRAME static int compare(const void* left, const void* right) {
   return strcmp(*(char* const*)left, *(char* const*)right);

@@ -2,7 +2,8 @@
 # Binding at start-up keeps the loader's large frames off the small stacks.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/torture)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/torture/plugins)
-add_compile_definitions(_GNU_SOURCE)
+# A cross build runs on a machine that takes 4 ns for each instruction.
+add_compile_definitions(_GNU_SOURCE STEPS_PER_US=$<IF:$<BOOL:${CMAKE_CROSSCOMPILING}>,80,700>)
 include_directories(${STROBO_PROCESSOR})
 add_compile_options(-O2 -g -fomit-frame-pointer -fno-optimize-sibling-calls -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
 add_link_options(-pthread LINKER:-z,now LINKER:--enable-new-dtags)

@@ -50,7 +50,7 @@ int64_t now_us(void);
 // A fixed amount of arithmetic that takes about this long. It calls nothing and needs no stack.
 static inline __attribute__((always_inline)) void spin_us(int64_t us) {
   uint64_t value = 1;
-  for (int64_t left = us * 700; left > 0; --left) {
+  for (int64_t left = us * STEPS_PER_US; left > 0; --left) {
     value = value * value + 1;
     __asm__ volatile("" : "+r"(value));
   }

@@ -9,7 +9,7 @@
 #include "case.h"
 #include "machine.h"
 
-enum { kDepth = 100000, kFibers = 8, kSpins = 100000000 };
+enum { kDepth = 100000, kFibers = 8, kSpins = 143000 * STEPS_PER_US };
 
 static void run_on_stack(void* (*run)(void*), size_t size) {
   char* stack = map_guarded(size);
