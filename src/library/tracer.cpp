@@ -216,13 +216,15 @@ template <typename Work>
 
 // Where the C library has no hooks, programs link the library's (instrumentation.cpp), and any call shows that they do.
 std::atomic<bool> has_been_called{false};
-void note_call(void* /*function*/, void* /*returns_to*/) {
+
+// Elsewhere each is written once, before its hook can be called. `redirect` passes over one that is not null.
+void (*next_entry_hook)(void*, void*) = nullptr;
+void (*next_exit_hook)(void*, void*) = nullptr;
+
+void pass_on(void (*next)(void*, void*), void* function, void* returns_to) {
+  if (next != nullptr) return next(function, returns_to);
   if (!has_been_called.load(std::memory_order_relaxed)) has_been_called.store(true);
 }
-
-// Elsewhere each is replaced once, before its hook can be called.
-void (*next_entry_hook)(void*, void*) = note_call;
-void (*next_exit_hook)(void*, void*) = note_call;
 
 uint64_t number(const void* address) { return reinterpret_cast<uint64_t>(address); }
 
@@ -231,12 +233,12 @@ uint64_t number(const void* address) { return reinterpret_cast<uint64_t>(address
   trace([&](Tracer& tracer) {
     tracer.enter_native({number(function), sp, number(returns_to), reported_at, true}, link);
   });
-  next_entry_hook(function, returns_to);
+  pass_on(next_entry_hook, function, returns_to);
 }
 
 [[gnu::noinline]] void exit_anyhow(void* function, void* returns_to, uint64_t sp, bool is_last_jump) {
   trace([&](Tracer& tracer) { tracer.exit_native(number(function), sp, is_last_jump); });
-  next_exit_hook(function, returns_to);
+  pass_on(next_exit_hook, function, returns_to);
 }
 
 // Does what Tracer would, in the usual case alone and with no call. False if it has done nothing. `change` gets the
@@ -276,7 +278,7 @@ void entry_hook(void* function, void* returns_to) {
     if (is_usual) own.calls[own.depth++] = {number(function), sp, number(returns_to), reported_at, true};
     return is_usual;
   };
-  if (trace_quickly(Calls::kEnter, push)) return next_entry_hook(function, returns_to);
+  if (trace_quickly(Calls::kEnter, push)) return pass_on(next_entry_hook, function, returns_to);
   enter_anyhow(function, returns_to, sp, reported_at, link);
 }
 
@@ -289,7 +291,7 @@ void exit_hook(void* function, void* returns_to) {
     own.depth -= is_usual ? 1 : 0;
     return is_usual;
   };
-  if (trace_quickly(Calls::kExit, pop)) return next_exit_hook(function, returns_to);
+  if (trace_quickly(Calls::kExit, pop)) return pass_on(next_exit_hook, function, returns_to);
   exit_anyhow(function, returns_to, sp, is_last_jump);
 }
 

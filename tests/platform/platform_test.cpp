@@ -100,12 +100,26 @@ TEST(Modules, DescribesThisProgram) {
   EXPECT_FALSE(module_has_note(address, "Go"));
 }
 
+TEST(Modules, TakesNothingElseForTheLoader) {
+  find_permanent_modules();
+  const uint64_t loader = getauxval(AT_BASE), vdso = getauxval(AT_SYSINFO_EHDR);
+  ModuleScratch scratch{};
+  LoadedModule module;
+  ASSERT_TRUE(describe_module(loader, scratch, module));
+  for (uint64_t page = loader; page < module.end; page += page_size()) {
+    char byte = 0;
+    EXPECT_TRUE(page != vdso && read_value(page, byte)) << page - loader;
+  }
+  ASSERT_TRUE(describe_module(vdso, scratch, module));
+  EXPECT_EQ(module.path, "[vdso]");
+}
+
 // Whether it is found, once the two ways agree.
 bool find_both_ways(const void* code) {
   const auto address = reinterpret_cast<uint64_t>(code);
   LoadedObject listed, known;
   const bool is_listed = find_listed_object(address, getauxval(AT_SYSINFO_EHDR), listed);
-  EXPECT_EQ(is_listed, find_object(address, 0, known));
+  EXPECT_EQ(is_listed, find_object(address, getauxval(AT_SYSINFO_EHDR), known));
   EXPECT_TRUE(!is_listed || (listed.bias == known.bias && listed.table_index == known.table_index));
   return is_listed;
 }

@@ -72,6 +72,7 @@ uint64_t read_segments(uint64_t header_address, ModuleScratch& scratch, LoadedMo
     if (segment.p_type != PT_LOAD) continue;
     const uint64_t start = module.bias + segment.p_vaddr;
     const uint64_t end = start + segment.p_memsz;
+    if (kLoaderHasGaps && first_mapping_end != 0 && is_past_gap(module.start, module.end, start)) continue;
     if (first_mapping_end == 0) {
       module.start = start / page_size() * page_size();
       first_mapping_end = round_up(end, page_size());

@@ -110,7 +110,7 @@ bool describe(Place& place, LoadedObject& object) {
     for (const Elf64_Phdr& segment : some) {
       if (segment.p_type == PT_DYNAMIC) dynamic = segment.p_vaddr;
       if (segment.p_type == PT_GNU_EH_FRAME) table_index = segment.p_vaddr;
-      if (segment.p_type != PT_LOAD) continue;
+      if (segment.p_type != PT_LOAD || (high != 0 && is_past_gap(place.start, high, segment.p_vaddr))) continue;
       low = std::min(low, segment.p_vaddr / page_size() * page_size());
       high = std::max(high, segment.p_vaddr + segment.p_memsz);
     }
@@ -161,6 +161,11 @@ bool follow_list(uint64_t address, uint64_t vdso, LoadedObject& object) {
 }
 
 }  // namespace
+
+bool is_past_gap(uint64_t module, uint64_t last_end, uint64_t start) {
+  const r_debug* list = debugger_list();
+  return list != nullptr && module == list->r_ldbase && start >= round_up(last_end, page_size()) + page_size();
+}
 
 bool find_listed_object(uint64_t address, uint64_t vdso, LoadedObject& object) {
   auto [place, last] = table.find(address);

@@ -15,6 +15,10 @@ struct LoadedObject {
   bool operator==(const LoadedObject&) const = default;
 };
 
+// Whether a segment comes after free pages in the loader, which alone does not reserve them. The loader counts as
+// ending there. `module` is where the segment's module begins.
+bool is_past_gap(uint64_t module, uint64_t last_end, uint64_t start);
+
 // It takes no lock, and knows a module from the moment that the loader lists it. `vdso` is where that
 // begins, or 0.
 bool find_listed_object(uint64_t address, uint64_t vdso, LoadedObject& object);

@@ -28,6 +28,8 @@ constexpr bool binds_a_word(uint32_t type) {
 // 4, 16 or 64 KiB. The kernel always passes it, so errno is left alone.
 inline size_t page_size() { return getauxval(AT_PAGESZ); }
 
+constexpr bool kLoaderHasGaps = true;
+
 constexpr std::array<unsigned, 6> kArgumentRegisters = {0, 1, 2, 3, 4, 5};
 
 constexpr std::array<int, 2> kProcessorSyscalls{SYS_ppoll, SYS_waitid};

@@ -45,15 +45,24 @@ inline const r_debug* debugger_list() { return &_r_debug; }
 
 inline bool is_program(const dl_phdr_info& module) { return module.dlpi_name[0] == '\0'; }
 
-inline bool has_object_at(uint64_t address, uint64_t /*vdso*/) {
-  dl_find_object found{};
-  return _dl_find_object(reinterpret_cast<void*>(address), &found) == 0;
+// _dl_find_object takes whatever lies in the loader's gaps for the loader.
+inline bool may_be_in_gap(const dl_find_object& found) {
+  return kLoaderHasGaps && &_r_debug != nullptr &&
+         reinterpret_cast<uint64_t>(found.dlfo_map_start) == _r_debug.r_ldbase;
 }
 
-inline bool find_object(uint64_t address, uint64_t /*vdso*/, LoadedObject& object) {
+inline bool has_object_at(uint64_t address, uint64_t vdso) {
+  dl_find_object found{};
+  LoadedObject listed;
+  return _dl_find_object(reinterpret_cast<void*>(address), &found) == 0 &&
+         (!may_be_in_gap(found) || find_listed_object(address, vdso, listed));
+}
+
+inline bool find_object(uint64_t address, uint64_t vdso, LoadedObject& object) {
   dl_find_object found{};
   link_map entry{};
   if (_dl_find_object(reinterpret_cast<void*>(address), &found) != 0) return false;
+  if (may_be_in_gap(found)) return find_listed_object(address, vdso, object);
   if (!read_value(reinterpret_cast<uint64_t>(found.dlfo_link_map), entry)) return false;
   object = {reinterpret_cast<uint64_t>(found.dlfo_map_start), entry.l_addr, entry.l_name,
             reinterpret_cast<uint64_t>(found.dlfo_eh_frame)};
