@@ -36,8 +36,9 @@
 // Begins the definition of a PerThread, or with EXTERN its declaration.
 #if defined(_WIN32) && !defined(_MSC_VER) && !defined(__clang__)
 // GCC would call `malloc` for a thread_local, so these go straight into the module's image of thread-local data.
+// The linker sorts its parts by name, and it ends at .tls$ZZZ.
 #define STROBO_PLACES_THREAD_LOCALS
-#define STROBO_THREAD_LOCAL [[gnu::section(".tls$strobo")]] constinit
+#define STROBO_THREAD_LOCAL [[gnu::section(".tls$STROBO")]] constinit
 #define STROBO_EXTERN_THREAD_LOCAL extern constinit
 extern "C" unsigned long _tls_index;
 extern "C" char* _tls_start;
