@@ -89,9 +89,10 @@ class FileFinder::Search {
   }
 
   void offer(const MappedFile& file) {
-    if (const std::string identity = pdb_identity(file.bytes); !identity.empty()) {
-      if (identity != binary_.build_id) other_pdbs_.insert(file.path);
-      if (identity == binary_.build_id && !has_pdb()) files_.pdb = file;
+    if (is_pdb(file.bytes)) {
+      const bool is_ours = !binary_.build_id.empty() && pdb_identity(file.bytes) == binary_.build_id;
+      if (!is_ours) other_pdbs_.insert(file.path);
+      if (is_ours && !has_pdb()) files_.pdb = file;
     }
     for (const std::shared_ptr<ObjectFile>& object : ObjectFile::all_in(file)) offer(object);
     files_.needs_llvm |= is_elf(file.bytes) && !has_llvm();
@@ -109,7 +110,7 @@ class FileFinder::Search {
     return files_.code && is_from_windows() ? static_cast<const PeFile&>(*files_.code).pdb_path() : "";
   }
 
-  // Those that were offered, and are of another build.
+  // Those that were offered, and are damaged or of another build.
   const std::set<std::string>& other_pdbs() const { return other_pdbs_; }
 
  private:

@@ -22,7 +22,7 @@ class Pdb {
 
   virtual ~Pdb() = default;
 
-  // Otherwise it has only public symbols, as Microsoft's own do.
+  // Otherwise it has only public symbols, as Microsoft's own do. It may not be known before the look-ups.
   virtual bool has_lines() const = 0;
 
   // The real function, then those inlined into it; empty if nothing is known.

@@ -48,11 +48,13 @@ class Streams {
 
 }  // namespace
 
+bool is_pdb(std::string_view bytes) { return bytes.starts_with(kPdbMagic); }
+
 // The age beside the GUID goes up when a tool adds to the file. That of the debug stream stays the program's.
 std::string pdb_identity(std::string_view bytes) {
   constexpr uint32_t kInfoStream = 1, kDebugStream = 3;
   constexpr size_t kAge = 8, kGuid = 12;
-  if (!bytes.starts_with(kPdbMagic)) return {};
+  if (!is_pdb(bytes)) return {};
   const Streams streams(bytes);
   const std::string_view guid = part_of(streams.start_of(kInfoStream), kGuid, kGuidSize);
   const std::string_view age = part_of(streams.start_of(kDebugStream), kAge, sizeof(uint32_t));

@@ -5,6 +5,8 @@
 
 namespace strobo::symbols {
 
+bool is_pdb(std::string_view bytes);
+
 // The GUID and age of a PDB, as the build id of its program has them. Empty for any other file.
 std::string pdb_identity(std::string_view bytes);
 

@@ -61,8 +61,9 @@ struct OpenBinary {
       : files(finder->files.find(binary)), code(files.code.get(), files.symbol_table.get()) {
     if (!files.pdb.bytes.empty()) open_pdb(finder->options);
     if (files.debug_info) open_dwarf(binary, finder);
-    if (dwarf || (pdb && pdb->has_lines())) files.coverage = Coverage::kLines;
   }
+
+  Coverage coverage() const { return dwarf || (pdb && pdb->has_lines()) ? Coverage::kLines : files.coverage; }
 
   void open_pdb(const Options& options) try {
     pdb = Pdb::read(files.pdb, files.code.get());
@@ -185,11 +186,11 @@ size_t name_binaries(profile::Recording& recording, const Options& options, cons
     options.progress(activity);
     const std::shared_ptr<OpenBinary> open = open_binary(binary);
     options.progress(activity);
-    binary.coverage = std::max(binary.coverage, open->files.coverage);
-    if (open->files.needs_llvm && binary.coverage < Coverage::kLines)
-      (binary.coverage < Coverage::kSymbols ? without_names : without_lines).insert(binary.name());
     std::ranges::sort(locations, {}, &Location::address);
     std::vector<Names> all = look_up(binary, locations, *open, options);
+    binary.coverage = std::max(binary.coverage, open->coverage());
+    if (open->files.needs_llvm && binary.coverage < Coverage::kLines)
+      (binary.coverage < Coverage::kSymbols ? without_names : without_lines).insert(binary.name());
     if (is_private) {
       for (Names& names : all) std::ranges::for_each(names.frames, cut_paths);
     }

@@ -131,14 +131,14 @@ class DbghelpPdb final : public Pdb {
     IMAGEHLP_MODULEW64 module{sizeof module};
     if (SymGetModuleInfoW64(session(), kBase, &module) && module.SymType == SymPdb && !module.PdbUnmatched &&
         std::memcmp(&module.PdbSig70, identity.data(), sizeof module.PdbSig70) == 0) {
-      has_lines_ = module.LineNumbers != 0;
       return true;
     }
     SymUnloadModule64(session(), kBase);
     return false;
   }
 
-  static void set_line(DebugFrame& frame, const IMAGEHLP_LINEW64& line) {
+  void set_line(DebugFrame& frame, const IMAGEHLP_LINEW64& line) {
+    has_lines_ = true;
     frame.file = line.FileName == nullptr ? "" : narrowed(line.FileName);
     frame.line = real_line(line.LineNumber);
   }
