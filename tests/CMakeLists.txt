@@ -58,7 +58,7 @@ else()
 endif()
 
 if(NOT STROBO_SYSTEM STREQUAL "linux")
-  set(folders_windows runtimes symbols/foreign unwind windows)
+  set(folders_windows cli/windows runtimes symbols/foreign unwind windows)
   foreach(folder support library ${folders_${STROBO_SYSTEM}})
     add_subdirectory(${folder})
   endforeach()

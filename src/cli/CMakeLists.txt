@@ -14,6 +14,12 @@ elseif(WIN32)
   enable_language(RC)
   target_sources(strobo_manifest INTERFACE windows/strobo.rc)
 endif()
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_library(strobo_utf8_paths OBJECT windows/utf8_paths.cpp)
+  strobo_own_code(strobo_utf8_paths)
+  target_link_libraries(strobo_manifest INTERFACE $<TARGET_OBJECTS:strobo_utf8_paths> strobo_utf8_paths)
+  target_link_options(strobo_manifest INTERFACE LINKER:--wrap=mbrtowc)
+endif()
 
 # The program's own sources only read arguments. CLI11 takes twice as long to compile with more optimisation.
 add_executable(strobo main.cpp recording_arguments.cpp)

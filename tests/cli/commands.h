@@ -21,7 +21,7 @@ class Commands : public testing::Test {
 
   std::string output(const std::string& command, const std::vector<std::string>& options = {}) const {
     const Outcome outcome = strobo(command, options);
-    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
     return outcome.out;
   }
 

@@ -1,1 +1,2 @@
 strobo_test(export SOURCES export_test.cpp timeline_test.cpp LINKS strobo_export strobo_recording_maker)
+strobo_compile_together(export_test)

@@ -29,7 +29,7 @@ std::string gzipped(std::string_view bytes) {
   return packed;
 }
 
-std::string error_of(std::string_view bytes) try {
+std::string import_error(std::string_view bytes) try {
   imports::parse_any(bytes);
   return "no error";
 } catch (const std::runtime_error& error) {
@@ -53,25 +53,25 @@ TEST(FoldedInput, HoweverItWasSavedItIsTheSame) {
 }
 
 TEST(FoldedInput, ABadLineIsNamed) {
-  EXPECT_EQ(error_of("a 1\r\n\r\nb;c\r\n"), "line 3 does not end in a space and a count: b;c");
+  EXPECT_EQ(import_error("a 1\r\n\r\nb;c\r\n"), "line 3 does not end in a space and a count: b;c");
   for (const char* count : {"1.5", "1,200", "1.200", "-3", "+3"}) {
-    EXPECT_THAT(error_of("a 1\nb "s + count), HasSubstr("line 2 has a count that is not a plain whole number"));
+    EXPECT_THAT(import_error("a 1\nb "s + count), HasSubstr("line 2 has a count that is not a plain whole number"));
   }
-  EXPECT_THAT(error_of("a 1\nb 99999999999999999999"), HasSubstr("line 2 has a count that is too large"));
-  EXPECT_THAT(error_of("a 9223372036854775807\nb 1"), HasSubstr("past a limit"));
-  EXPECT_THAT(error_of("a 1 2\nb 3 4\n"), HasSubstr("every line ends in two numbers"));
-  EXPECT_THAT(error_of("a 1\n42\n"), HasSubstr("line 2 has a count and no stack"));
-  EXPECT_THAT(error_of("hello\n"), HasSubstr("not a Strobo recording, a pprof profile or folded stacks: line 1"));
-  EXPECT_THAT(error_of("\n\n"), HasSubstr("only blank lines"));
+  EXPECT_THAT(import_error("a 1\nb 99999999999999999999"), HasSubstr("line 2 has a count that is too large"));
+  EXPECT_THAT(import_error("a 9223372036854775807\nb 1"), HasSubstr("past a limit"));
+  EXPECT_THAT(import_error("a 1 2\nb 3 4\n"), HasSubstr("every line ends in two numbers"));
+  EXPECT_THAT(import_error("a 1\n42\n"), HasSubstr("line 2 has a count and no stack"));
+  EXPECT_THAT(import_error("hello\n"), HasSubstr("not a Strobo recording, a pprof profile or folded stacks: line 1"));
+  EXPECT_THAT(import_error("\n\n"), HasSubstr("only blank lines"));
 }
 
 TEST(FoldedInput, AStackWithNoFramesKeepsItsCount) { EXPECT_EQ(exported("a 1\n 42\n"), "a 1\n[no stack] 42\n"); }
 
 TEST(GzipInput, OneThatIsCutOrDamagedIsRefused) {
   std::string packed = gzipped(kClean);
-  EXPECT_EQ(error_of(packed.substr(0, packed.size() - 3)), "the gzip data was cut short");
+  EXPECT_EQ(import_error(packed.substr(0, packed.size() - 3)), "the gzip data was cut short");
   packed[packed.size() - 6] ^= 1;
-  EXPECT_EQ(error_of(packed), "the gzip data is damaged");
+  EXPECT_EQ(import_error(packed), "the gzip data is damaged");
   EXPECT_EQ(exported(gzipped(demo_recording())), exported(demo_recording()));
 }
 
@@ -84,12 +84,12 @@ TEST(PprofInput, TakesNumbersPackedOrNotAndScalesTime) {
 }
 
 TEST(PprofInput, SaysWhatIsWrong) {
-  EXPECT_THAT(error_of(pprof_start + "\x12\4\x08\2\x10\7"), HasSubstr("no location with the id 2"));
-  EXPECT_THAT(error_of(pprof_start + "\x12\2\x08\1"), HasSubstr("a sample has 0 values, for 1 sample types"));
-  EXPECT_THAT(error_of(pprof_start + "\x12\x0d\x08\1\x10\xff\xff\xff\xff\xff\xff\xff\xff\xff\1"),
+  EXPECT_THAT(import_error(pprof_start + "\x12\4\x08\2\x10\7"), HasSubstr("no location with the id 2"));
+  EXPECT_THAT(import_error(pprof_start + "\x12\2\x08\1"), HasSubstr("a sample has 0 values, for 1 sample types"));
+  EXPECT_THAT(import_error(pprof_start + "\x12\x0d\x08\1\x10\xff\xff\xff\xff\xff\xff\xff\xff\xff\1"),
               HasSubstr("negative values"));
-  EXPECT_THAT(error_of(pprof_start + "\x12\x40\x08"), HasSubstr("cut short"));
-  EXPECT_THAT(error_of("\177ELF\2\1\1\0\0\0"s), HasSubstr("not a Strobo recording"));
+  EXPECT_THAT(import_error(pprof_start + "\x12\x40\x08"), HasSubstr("cut short"));
+  EXPECT_THAT(import_error("\177ELF\2\1\1\0\0\0"s), HasSubstr("not a Strobo recording"));
 }
 
 TEST(PprofInput, OurOwnKeepsItsThreadsAndInlinedFunctions) {

@@ -160,13 +160,15 @@ void PrivateFile::rename_to(const std::string& path) {
   state_->temporary_name.clear();
 }
 
+// Wine forgets the volume of a file that has been renamed.
 bool PrivateFile::is_at(const std::string& path) const {
   const OwnedHandle other = open_existing(path, FILE_READ_ATTRIBUTES);
   BY_HANDLE_FILE_INFORMATION ours{};
   BY_HANDLE_FILE_INFORMATION there{};
   FILE_STANDARD_INFO standing{};
   return other && GetFileInformationByHandle(state_->file.get(), &ours) &&
-         GetFileInformationByHandle(other.get(), &there) && ours.dwVolumeSerialNumber == there.dwVolumeSerialNumber &&
+         GetFileInformationByHandle(other.get(), &there) &&
+         (ours.dwVolumeSerialNumber == 0 || ours.dwVolumeSerialNumber == there.dwVolumeSerialNumber) &&
          ours.nFileIndexHigh == there.nFileIndexHigh && ours.nFileIndexLow == there.nFileIndexLow &&
          !(GetFileInformationByHandleEx(other.get(), FileStandardInfo, &standing, sizeof standing) &&
            standing.DeletePending);
