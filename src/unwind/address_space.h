@@ -19,8 +19,8 @@ struct Range {
 struct TableFormat;
 
 // The formats other than ELF's. A program holds the reader of one only if it names it.
-extern const TableFormat kPeTables;       // x86-64 only.
-extern const TableFormat kCompactTables;  // Mach-O's, with its escape to DWARF.
+extern constinit const TableFormat kPeTables;       // x86-64 only.
+extern constinit const TableFormat kCompactTables;  // Mach-O's, with its escape to DWARF.
 
 // One loaded executable or library.
 struct ModuleTables {

@@ -114,6 +114,6 @@ StepResult step(Lookup& lookup, Registers& registers, AddressKind& kind, StackRe
 }  // namespace
 }  // namespace compact
 
-const TableFormat kCompactTables{compact::find_function, compact::frame_rule, compact::step};
+constinit const TableFormat kCompactTables{compact::find_function, compact::frame_rule, compact::step};
 
 }  // namespace strobo::unwind

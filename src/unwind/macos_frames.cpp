@@ -10,8 +10,8 @@ namespace strobo::unwind {
 namespace x86 {
 
 // push $0; push %rbp; mov %rsp, %rbp; sub $16, %rsp; call
-constexpr std::array<uint8_t, 11> kThreadEntry = {0x6a, 0, 0x55, 0x48, 0x89, 0xe5, 0x48, 0x83, 0xec, 0x10, 0xe8};
-constexpr std::array<uint8_t, 6> kThreadEntryOffsets = {0, 2, 3, 6, 10, 15};
+inline constexpr std::array<uint8_t, 11> kThreadEntry = {0x6a, 0, 0x55, 0x48, 0x89, 0xe5, 0x48, 0x83, 0xec, 0x10, 0xe8};
+inline constexpr std::array<uint8_t, 6> kThreadEntryOffsets = {0, 2, 3, 6, 10, 15};
 
 // A machine context has two words about the exception, then rax, rbx, rcx, rdx, rdi, rsi, rbp, rsp and the rest.
 constexpr uint64_t context_slot(unsigned number) {
@@ -28,8 +28,8 @@ constexpr bool is_context(uint64_t context, uint64_t size, uint64_t size_field) 
 
 namespace arm64 {
 
-constexpr std::array<uint8_t, 4> kThreadEntry = {0xff, 0x7f, 0xbf, 0xa9};  // stp xzr, xzr, [sp, #-16]!
-constexpr std::array<uint8_t, 3> kThreadEntryOffsets = {0, 4, 8};
+inline constexpr std::array<uint8_t, 4> kThreadEntry = {0xff, 0x7f, 0xbf, 0xa9};  // stp xzr, xzr, [sp, #-16]!
+inline constexpr std::array<uint8_t, 3> kThreadEntryOffsets = {0, 4, 8};
 
 constexpr uint64_t context_slot(unsigned number) { return 2 + number; }
 

@@ -132,6 +132,6 @@ StepResult step(Lookup& lookup, Registers& registers, AddressKind& kind, StackRe
 }  // namespace
 }  // namespace pe
 
-const TableFormat kPeTables{pe::find_function, pe::frame_rule, pe::step};
+constinit const TableFormat kPeTables{pe::find_function, pe::frame_rule, pe::step};
 
 }  // namespace strobo::unwind

@@ -125,7 +125,7 @@ class Windows : public testing::Test {
     EXPECT_EQ(frames, ask_windows(context));
   }
 
-  // Wine's own answer is wrong in the epilogue before a tail call, so it need not agree at every step.
+  // The record is the judge. Wine's own answer differs from it at a few steps in optimised code.
   template <typename Function>
   void step_through(Function function, size_t least_steps) {
     on_exception = [this](CONTEXT& context) { take_step(context); };
