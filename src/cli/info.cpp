@@ -218,9 +218,8 @@ class InfoPage {
     const format::Health& totals = statistics_.totals;
     std::string handler = format_duration(totals.handler_ns) + " taking samples";
     if (statistics_.samples != 0) {
-      handler +=
-          fmt::format(" ({} each{})", format_duration(totals.handler_ns / statistics_.samples),
-                      statistics_.source != format::Source::kSuspension ? ", signal delivery aside" : "");
+      handler += fmt::format(" ({} each{})", format_duration(totals.handler_ns / statistics_.samples),
+                             statistics_.source != format::Source::kSuspension ? ", signal delivery aside" : "");
     }
     add("Own cost", recording_.is_trace()
                         ? format_duration(recording_.trace.event_ps / 1000) + " for each entry and each exit"

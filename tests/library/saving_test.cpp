@@ -16,7 +16,7 @@ TEST(Saving, ToAPathADescriptorOrMemoryWithoutStopping) {
 
   second_work();
   const Saved by_descriptor;
-  const intptr_t descriptor = create_file(by_descriptor.path());
+  const Descriptor descriptor = create_file(by_descriptor.path());
   ASSERT_OK(profiler.save_to_descriptor(descriptor));
   EXPECT_TRUE(close_descriptor(descriptor));
 

@@ -42,9 +42,9 @@ void name_own_thread(const char* name);
 void call_as_handler(const std::function<void()>& work);
 
 // The ends to read and to write, as the library takes them.
-std::array<intptr_t, 2> make_pipe();
-intptr_t create_file(const std::string& path);
-bool close_descriptor(intptr_t descriptor);
+std::array<Descriptor, 2> make_pipe();
+Descriptor create_file(const std::string& path);
+bool close_descriptor(Descriptor descriptor);
 
 // Holds one thread inside `parked_here` until it is opened.
 class Gate {
@@ -61,7 +61,7 @@ class Gate {
   void open();
 
  private:
-  std::array<intptr_t, 2> ends_;
+  std::array<Descriptor, 2> ends_;
 };
 
 std::string own_executable();

@@ -16,6 +16,12 @@
 
 namespace strobo {
 
+#ifdef _WIN32
+using Descriptor = intptr_t;  // A HANDLE.
+#else
+using Descriptor = int;
+#endif
+
 namespace detail {
 
 inline std::string joined(const std::vector<std::string>& words) {
@@ -166,7 +172,7 @@ class Profiler {
     return call(strobo_profiler_request_save, &raw);
   }
 
-  Status gather(const std::string& path, const std::vector<int>& descriptors, GatherOptions options = {}) {
+  Status gather(const std::string& path, const std::vector<Descriptor>& descriptors, GatherOptions options = {}) {
     using Done = decltype(options.done);
     const std::vector<intptr_t> wide(descriptors.begin(), descriptors.end());
     const auto finish = [](void* context, strobo_status code, const char* message) {

@@ -43,7 +43,7 @@ void call_as_handler(const std::function<void()>& work) {
 }
 
 // A write to one that nobody reads would now end the test, unless the library sees to that.
-std::array<intptr_t, 2> make_pipe() {
+std::array<Descriptor, 2> make_pipe() {
   std::signal(SIGPIPE, SIG_DFL);
   std::array<int, 2> ends{};
   if (pipe(ends.data()) != 0) throw std::runtime_error("no pipe");
@@ -51,8 +51,8 @@ std::array<intptr_t, 2> make_pipe() {
   return {ends[0], ends[1]};
 }
 
-intptr_t create_file(const std::string& path) { return open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600); }
-bool close_descriptor(intptr_t descriptor) { return close(static_cast<int>(descriptor)) == 0; }
+Descriptor create_file(const std::string& path) { return open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600); }
+bool close_descriptor(Descriptor descriptor) { return close(descriptor) == 0; }
 
 FRAME void parked_here(int descriptor, std::atomic<int>& interruptions) {
   pollfd watched{descriptor, POLLIN, 0};
@@ -61,7 +61,7 @@ FRAME void parked_here(int descriptor, std::atomic<int>& interruptions) {
 
 Gate::Gate() : ends_(make_pipe()) {}
 Gate::~Gate() { close_descriptor(ends_[0]); }
-void Gate::wait(std::atomic<int>& interruptions) { parked_here(static_cast<int>(ends_[0]), interruptions); }
+void Gate::wait(std::atomic<int>& interruptions) { parked_here(ends_[0], interruptions); }
 void Gate::open() { close_descriptor(ends_[1]); }
 
 // NOLINTBEGIN(readability-convert-member-functions-to-static): the interface is shared.

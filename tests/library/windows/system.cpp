@@ -38,17 +38,17 @@ void name_own_thread(const char* name) {
 
 void call_as_handler(const std::function<void()>& work) { work(); }
 
-std::array<intptr_t, 2> make_pipe() {
+std::array<Descriptor, 2> make_pipe() {
   HANDLE reader = nullptr, writer = nullptr;
   if (CreatePipe(&reader, &writer, nullptr, 0) == 0) throw std::runtime_error("no pipe");
   return {number_of(reader), number_of(writer)};
 }
 
-intptr_t create_file(const std::string& path) {
+Descriptor create_file(const std::string& path) {
   return number_of(CreateFileW(platform::to_wide(path).c_str(), GENERIC_WRITE, 0, nullptr, CREATE_NEW, 0, nullptr));
 }
 
-bool close_descriptor(intptr_t descriptor) { return CloseHandle(handle_of(descriptor)) != 0; }
+bool close_descriptor(Descriptor descriptor) { return CloseHandle(handle_of(descriptor)) != 0; }
 
 // It says that it is there, and begins to wait, in one step.
 FRAME void parked_here(HANDLE arrived, HANDLE opened, std::atomic<int>& interruptions) {
@@ -61,7 +61,7 @@ Gate::Gate()
     : ends_{number_of(CreateEventW(nullptr, TRUE, FALSE, nullptr)),
             number_of(CreateEventW(nullptr, TRUE, FALSE, nullptr))} {}
 Gate::~Gate() {
-  for (const intptr_t event : ends_) close_descriptor(event);
+  for (const Descriptor event : ends_) close_descriptor(event);
 }
 void Gate::wait(std::atomic<int>& interruptions) {
   parked_here(handle_of(ends_[0]), handle_of(ends_[1]), interruptions);
