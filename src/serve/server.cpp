@@ -20,9 +20,9 @@ int bind(httplib::Server& server, const Address& address) {
                    : server.bind_to_port(address.host, address.port) ? address.port
                                                                      : -1;
   if (port >= 0) return port;
-  const std::error_code error = take_socket_error();
+  const std::string error = take_socket_error();
   throw std::runtime_error(fmt::format("cannot listen on port {} of {}: {}. Choose another with --listen.",
-                                       address.port, address.host, error ? error.message() : "no such address"));
+                                       address.port, address.host, error.empty() ? "no such address" : error));
 }
 
 }  // namespace

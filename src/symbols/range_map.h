@@ -11,7 +11,7 @@ template <typename Value>
 class RangeMap {
  public:
   void add(uint64_t start, uint64_t end, Value value) {
-    if (start != 0 && start < end) entries_.try_emplace(start, end, std::move(value));
+    if (start != 0 && start < end) entries_.insert({start, {end, std::move(value)}});
   }
 
   const Value* find(uint64_t address) const {

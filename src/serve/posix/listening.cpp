@@ -1,6 +1,7 @@
 #include "serve/listening.h"
 
 #include <cerrno>
+#include <cstring>
 #include <utility>
 
 namespace strobo::serve {
@@ -10,6 +11,6 @@ void reserve_port(socket_t socket) {
   setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
 }
 
-std::error_code take_socket_error() { return {std::exchange(errno, 0), std::generic_category()}; }
+std::string take_socket_error() { return errno != 0 ? std::strerror(std::exchange(errno, 0)) : ""; }
 
 }  // namespace strobo::serve

@@ -1,5 +1,7 @@
 #include "serve/listening.h"
 
+#include <system_error>
+
 namespace strobo::serve {
 
 // Here SO_REUSEADDR would let any program take the port over.
@@ -8,11 +10,11 @@ void reserve_port(socket_t socket) {
   setsockopt(socket, SOL_SOCKET, SO_EXCLUSIVEADDRUSE, reinterpret_cast<const char*>(&yes), sizeof yes);
 }
 
-std::error_code take_socket_error() {
+std::string take_socket_error() {
   const int error = WSAGetLastError();
   WSASetLastError(0);
-  if (error == WSAEADDRINUSE) return std::make_error_code(std::errc::address_in_use);
-  return {error, std::system_category()};
+  if (error == WSAEADDRINUSE) return "Address already in use";
+  return error != 0 ? std::system_category().message(error) : "";
 }
 
 }  // namespace strobo::serve
