@@ -272,6 +272,7 @@ int explain_usage(const CLI::App& app, const CLI::ParseError& error) {
 
 int run(int argc, char** argv) {
   CLI::App app("A sampling profiler that lives inside the program it measures.", "strobo");
+  app.allow_windows_style_options(false);  // A path may begin with a slash there too.
   app.set_version_flag("--version", "strobo " STROBO_VERSION);
   app.require_subcommand(1);
   int status = 0;

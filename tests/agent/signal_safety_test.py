@@ -9,10 +9,8 @@ import unittest
 from collections.abc import Iterable
 from pathlib import Path
 
+from tests.support.marks import SOURCES, is_marked
 from tests.support.profilers import output_of
-
-SOURCES = Path(__file__).resolve().parents[2] / "src"
-MARK = "SIGNAL-SAFE"
 
 HANDLERS = (
     "_ZN6strobo5agent18on_sampling_signalEiP9siginfo_tPv",
@@ -87,10 +85,6 @@ def includes_of(files: set[Path]) -> set[Path]:
     names = {name for path in files for name in re.findall(r'#include "(.+)"', path.read_text())}
     found = files | for_this_build(map(header_named, names))
     return found if found == files else includes_of(found)
-
-
-def is_marked(path: Path) -> bool:
-    return MARK in re.split(r"^#", path.read_text(), maxsplit=1, flags=re.MULTILINE)[0]
 
 
 class SignalSafety(unittest.TestCase):

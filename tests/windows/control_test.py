@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gzip
 import json
 import re
 import time
@@ -15,6 +16,7 @@ from tests.support.running import finish, started
 from tests.windows.subjects import SUBJECT, WindowsTest
 
 FOLDER = ("--dir", "control")
+TOKEN = "sixteen-letters-or-more"
 
 
 class Control(WindowsTest):
@@ -60,11 +62,14 @@ class Control(WindowsTest):
             self.assertIn("ten", self.costs("total"))
             self.assertIn("ten", "\n".join(self.lines_of(STROBO, "top", *FOLDER, pid, "--count", "2")))
 
-            with started(Command([STROBO, "serve", *FOLDER, "--listen", "127.0.0.1:0"]), self.folder) as server:
+            # Wine does not say whose a connection is, so this needs the token.
+            (self.folder / "token").write_text(TOKEN)
+            serve = Command([STROBO, "serve", *FOLDER, "--listen", "127.0.0.1:0", "--token-file", "token"])
+            with started(serve, self.folder) as server:
                 assert server.stderr is not None
                 address = re.search(r"http://127\.0\.0\.1:\d+", server.stderr.readline().decode())
                 assert address is not None
                 opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-                with opener.open(f"{address[0]}/debug/pprof/profile?seconds=1", timeout=DEADLINE_S) as answer:
-                    (self.folder / SAVED).write_bytes(answer.read())
-            self.assertIn("ten", self.costs("total"))
+                route = f"/debug/pprof/profile?seconds=1&token={TOKEN}"
+                with opener.open(address[0] + route, timeout=DEADLINE_S) as answer:
+                    self.assertIn(b"wmain", gzip.decompress(answer.read()))

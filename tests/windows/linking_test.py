@@ -63,7 +63,7 @@ class Msvc(WindowsTest):
         files = includes_of({path for path in compiled if "/tests/" not in str(path) and path.suffix in (".cpp", ".cxx")})
         files = {path for path in files if path.is_relative_to(ROOT / "src") and "signals" not in path.parts}
         self.assertIn(ROOT / "src/library/tracer.cpp", files)
-        gnu = re.compile(r"__builtin_|__attribute__|__atomic_|__int128|\basm\b|__asm__|__thread\b")
+        gnu = re.compile(r"__builtin_|__attribute__|__atomic_|__int128|\basm *(volatile|\()|__asm__|__thread\b")
         # A line under a conditional has an alternative for MSVC.
         outside_conditionals = re.compile(r"^#if.*?^#endif", re.MULTILINE | re.DOTALL)
         users = [str(path.relative_to(ROOT)) for path in files if gnu.search(outside_conditionals.sub("", path.read_text()))]

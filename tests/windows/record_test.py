@@ -87,9 +87,9 @@ class Commands(WindowsTest):
         for name in ("folded", "pprof", "speedscope", "firefox", "perfetto", "svg", "html"):
             self.lines_of(STROBO, "export", SAVED, "--format", name, "-o", name)
             self.assertGreater((self.folder / name).stat().st_size, 100)
-        self.lines_of(STROBO, "merge", SAVED, "pprof", "-o", "merged")
+        self.lines_of(STROBO, "merge", SAVED, SAVED, "-o", "merged")
         self.assertIn("plain_work", "\n".join(self.lines_of(STROBO, "report", "merged")))
-        self.assertEqual(json.loads("".join(self.lines_of(STROBO, "diff", SAVED, "merged", "--json")))["metric"], "cpu")
+        self.assertEqual(json.loads("".join(self.lines_of(STROBO, "diff", "pprof", "merged", "--json")))["metric"], "cpu")
 
 
 class Termination(WindowsTest):

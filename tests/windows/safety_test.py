@@ -6,8 +6,8 @@ import re
 import unittest
 from pathlib import Path
 
-from tests.agent.signal_safety_test import SOURCES, is_marked
 from tests.library.subjects import BUILD
+from tests.support.marks import SOURCES, is_marked
 from tests.support.profilers import output_of
 
 LIBRARY = BUILD / "bin/strobo.dll"
