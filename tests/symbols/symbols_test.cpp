@@ -223,8 +223,9 @@ TEST(Symbols, OfLibcsAliasesTheFamiliarOneWins) {
 TEST(Symbols, TheVdsoIsNamedFromThisProcesssOwn) {
   void* vdso = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
   if (vdso == nullptr) GTEST_SKIP() << "this process has no vDSO";
-  EXPECT_EQ(name_in_this_process(dlsym(vdso, "__vdso_clock_gettime"), "[vdso]", symbols::own_vdso().data()),
-            "__vdso_clock_gettime");
+  const char* name =
+      dlsym(vdso, "__kernel_clock_gettime") != nullptr ? "__kernel_clock_gettime" : "__vdso_clock_gettime";
+  EXPECT_EQ(name_in_this_process(dlsym(vdso, name), "[vdso]", symbols::own_vdso().data()), name);
 }
 
 TEST(Demangle, GivesEachFormItsPlainName) {

@@ -60,12 +60,20 @@ void discarded() { filler(); }
 extern "C" void sizeless();
 asm(".pushsection .text.sizeless, \"ax\"\n.globl sizeless\nsizeless: nop\nnop\nret\n.popsection");
 
+#ifdef __aarch64__
+// Only a branch can name a stub, so this reads one that is never taken.
+#define FIND_STUB(name, stub) \
+  asm("b 2f\n 1: b " name "\n 2: adr %0, 1b\n ldr w9, [%0]\n sbfiz x9, x9, 2, 26\n add %0, %0, x9" : "=r"(stub)::"x9")
+#else
+#define FIND_STUB(name, stub) asm("lea " name "@plt(%%rip), %0" : "=r"(stub))
+#endif
+
 // Two stubs, so that one cannot pass for its neighbour.
 KEPT void print_stubs() {
   const char* stub = nullptr;
-  asm("lea puts@plt(%%rip), %0" : "=r"(stub));
+  FIND_STUB("puts", stub);
   print("puts_stub", stub, 0);
-  asm("lea strlen@plt(%%rip), %0" : "=r"(stub));
+  FIND_STUB("strlen", stub);
   print("strlen_stub", stub, 0);
 }
 

@@ -13,9 +13,12 @@ mod shapes {
     #[inline(always)]
     fn innermost() {
         let address: usize;
+        #[cfg(target_arch = "aarch64")]
+        unsafe { std::arch::asm!("adr {}, .", out(reg) address) };
+        #[cfg(target_arch = "x86_64")]
         unsafe { std::arch::asm!("lea {}, [rip - 1]", out(reg) address) };
         let start = unsafe { &crate::__executable_start as *const u8 as usize };
-        println!("inlined {} {}", address - start, line!() - 2);
+        println!("inlined {} {}", address - start, line!() - if cfg!(target_arch = "aarch64") { 4 } else { 2 });
     }
 
     impl Draw for Circle {
