@@ -3,6 +3,7 @@
 import shlex
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from tests.guest.machine import machine
@@ -11,9 +12,11 @@ DEADLINE_S = 900
 
 
 def succeeds(line: str) -> bool:
+    began = time.monotonic()
     with tempfile.TemporaryDirectory(prefix="strobo-guest-") as folder:
         status, out, err = machine().run(shlex.split(line), {"STROBO_NO_SKIPS": "1"}, Path(folder), DEADLINE_S)
-    print(f"{out}{err}{line}: {'no end' if status is None else f'status {status}'}", flush=True)
+    ending = "no end" if status is None else f"status {status}"
+    print(f"{out}{err}{line}: {ending} after {time.monotonic() - began:.0f} s", flush=True)
     return status == 0
 
 

@@ -104,8 +104,9 @@ std::string content_of(const fs::path& file) {
 Texts pack(const fs::path& folder) {
   Texts files;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    if (entry.is_directory()) files.insert(files.end(), {entry.path() / "", ""});
-    if (entry.is_regular_file()) files.insert(files.end(), {entry.path(), content_of(entry)});
+    const std::string mode = std::to_string(static_cast<int>(entry.symlink_status().permissions()));
+    if (entry.is_directory()) files.insert(files.end(), {entry.path() / "", mode, ""});
+    if (entry.is_regular_file()) files.insert(files.end(), {entry.path(), mode, content_of(entry)});
   }
   return files;
 }

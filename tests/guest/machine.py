@@ -5,8 +5,8 @@ as here, and a command's folder is copied there and back, so the native `strobo`
 
 A message is a list of texts, with a size of 8 bytes before the list and before each text. The host sends four: the
 folder and the seconds allowed, the arguments, the environment, and each file's path and content. init.cpp answers
-with two: the status and the outputs, and the files. Before that, a test on the machine may itself ask for
-the native `strobo`, with an empty message, the arguments and the files that they name.
+with two: the status and the outputs, and each file's path, mode and content. Before that, a test on the
+machine may itself ask for the native `strobo`, with an empty message, the arguments and the files that they name.
 """
 
 from __future__ import annotations
@@ -108,8 +108,9 @@ class Machine:
         files = self.receive()
         for path in folder.iterdir():
             shutil.rmtree(path) if path.is_dir() else path.unlink()
-        for name, content in zip(map(os.fsdecode, files[::2]), files[1::2]):
+        for name, mode, content in zip(map(os.fsdecode, files[::3]), files[1::3], files[2::3]):
             Path(name).mkdir() if name.endswith("/") else Path(name).write_bytes(content)
+            Path(name).chmod(int(mode))
         add_names(argv, folder)
         return int(status) if status else None, out.decode(errors="replace"), err.decode(errors="replace")
 
