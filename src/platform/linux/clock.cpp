@@ -60,7 +60,9 @@ int64_t unix_time() {
 
 std::optional<int64_t> cpu_time(ThreadId thread) {
   timespec time{};
-  if (sys(SYS_clock_gettime, thread_cpu_clock(thread), &time) != 0) return std::nullopt;
+  // A clock's id has no room for a larger one's upper bits, and would be another thread's.
+  constexpr ThreadId kHighestId = 1 << 22;
+  if (thread > kHighestId || sys(SYS_clock_gettime, thread_cpu_clock(thread), &time) != 0) return std::nullopt;
   return to_ns(time);
 }
 
