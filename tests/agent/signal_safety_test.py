@@ -77,7 +77,8 @@ class Reach:
 
 
 def header_named(name: str) -> Path:
-    folders = (".", "platform/linux/glibc", f"platform/{PROCESSOR}", f"platform/linux/{PROCESSOR}", f"agent/linux/{PROCESSOR}")
+    folders = (".", "platform/linux/glibc", f"platform/{PROCESSOR}", f"platform/linux/{PROCESSOR}",
+               f"agent/linux/{PROCESSOR}")
     return next(path for folder in folders if (path := SOURCES / folder / name).exists())
 
 

@@ -11,5 +11,6 @@ target_compile_options(guest_service PRIVATE -O2 -g1 -fno-optimize-sibling-calls
 if(CMAKE_CROSSCOMPILING)
   add_custom_target(guest)
   add_dependencies(guest guest_init guest_service strobo torture example_tiny_vm library_test platform_test unwind_test
-                         sampling_shared runtimes_features runtimes_runtime runtimes_traced runtimes_traced_by_clang)
+                         sampling_shared subject_shared runtimes_features runtimes_runtime runtimes_traced
+                         runtimes_traced_by_clang)
 endif()

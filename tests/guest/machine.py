@@ -51,7 +51,8 @@ class Machine:
              "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot", "-serial", f"file:{self.console.name}",
              "-chardev", "stdio,id=host,signal=off", "-device", "virtio-serial-device",
              "-device", "virtserialport,chardev=host", "-kernel", image / "linux", "-initrd", image / "initrd",
-             "-append", "console=ttyAMA0 quiet panic=-1 cryptomgr.notests nokaslr norandmaps mitigations=off init_on_alloc=0"],
+             "-append", "console=ttyAMA0 quiet panic=-1 cryptomgr.notests"
+                        " nokaslr norandmaps mitigations=off init_on_alloc=0"],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         atexit.register(self.stop)
         self.deadline = time.monotonic() + PATIENCE_S
