@@ -28,6 +28,7 @@ IMAGE = os.environ.get("STROBO_GUEST")
 CORES = ["-smp", "2"] if os.environ.get("STROBO_GUEST_REAL_TIME") else ["-icount", "shift=2"]
 # qemu 7.2 goes on running the old code when an SVE store, as in `memcpy`, has replaced it.
 SVE = "on" if os.environ.get("STROBO_GUEST_SVE") else "off"
+OFFLINE = {"DEBUGINFOD_URLS": ""}
 PATIENCE_S = 900  # For the machine itself, beyond what a command is allowed.
 
 
@@ -39,7 +40,8 @@ def native_strobo() -> Path:
 
 def add_names(argv: Sequence[str | Path], folder: Path) -> None:
     if list(argv[1:3]) == ["record", "-o"] and (folder / argv[3]).exists():
-        subprocess.run([native_strobo(), "symbolize", folder / argv[3]], env={}, capture_output=True, check=True)
+        subprocess.run([native_strobo(), "symbolize", folder / argv[3]], env=OFFLINE, capture_output=True,
+                       check=True)
 
 
 class Machine:
@@ -90,7 +92,7 @@ class Machine:
             copies = {name: Path(folder, f"{index}.strobo") for index, name in enumerate(files[::2])}
             for name, content in zip(files[::2], files[1::2]):
                 copies[name].write_bytes(content)
-            done = subprocess.run([native_strobo(), *(copies.get(each, each) for each in arguments)], env={},
+            done = subprocess.run([native_strobo(), *(copies.get(each, each) for each in arguments)], env=OFFLINE,
                                   cwd=folder, capture_output=True)
         self.send([str(done.returncode), done.stdout, done.stderr])
 
@@ -102,7 +104,7 @@ class Machine:
         self.send(argv)
         self.send([f"{name}={value}" for name, value in {"PATH": "/usr/bin:/bin", **variables}.items()])
         self.send([text for path in sorted(folder.rglob("*"))
-                   for text in ((f"{path}/", b"") if path.is_dir() else (path, path.read_bytes()))])
+                   for text in ((bytes(path) + b"/", b"") if path.is_dir() else (bytes(path), path.read_bytes()))])
         while not (outcome := self.receive()):
             self.read_for_guest(self.receive(), self.receive())
         status, out, err = outcome
