@@ -41,6 +41,7 @@ std::string info_json(const Recording& recording, const Statistics& statistics) 
   json.field("by_library", recording.session.by_library);
   json.values("features", recording.features());
   json.field("rate_asked_hz", statistics.rate_asked_hz);
+  json.field("samples_on_time", statistics.samples_on_time);
   json.field("rate_reached_hz", statistics.rate_reached_hz);
   json.field("unix_time_ns", recording.unix_start_time());
   json.field("duration_ns", recording.duration_ns());

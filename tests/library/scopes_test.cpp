@@ -53,8 +53,11 @@ FRAME void jump_out_of_a_label(std::jmp_buf landing) {
 namespace {
 
 Names true_order_down_to(const std::string& innermost) {
-  return {"labelled_caller", "in caller", "labelled_callee", "by call",  "by guard",
-          "inlined_outer",   "in outer",  "inlined_inner",   "in inner", innermost};
+  Names order = {"labelled_caller", "in caller", "labelled_callee", "by call",  "by guard",
+                 "inlined_outer",   "in outer",  "inlined_inner",   "in inner", innermost};
+  if (!kNamesInlinedFunctions)
+    std::erase_if(order, [](const std::string& name) { return name.starts_with("inlined"); });
+  return order;
 }
 
 TEST(Labels, StandAmongNativeAndInlinedFramesInTrueOrder) {

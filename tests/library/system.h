@@ -31,6 +31,9 @@ extern const Duration kCpuClockError;
 // CPU time that is sure to hold samples, even where only the kernel's tick gives them.
 extern const Duration kWork;
 
+// Without LLVM, `strobo` reads no DWARF.
+extern const bool kNamesInlinedFunctions;
+
 Duration thread_cpu_time();
 
 // Computes for at least so much CPU time, however busy the machine is, and returns how much it was.

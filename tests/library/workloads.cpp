@@ -28,10 +28,9 @@ BusyThread::BusyThread(const std::string& name, const std::function<void()>& ste
     : thread_([this, name, step] {
         if (!name.empty()) register_as(name);
         id_ = thread_id();
-        id_.notify_all();
         while (!ending_) step();
       }) {
-  id_.wait(0);
+  while (id_ == 0) std::this_thread::yield();
 }
 
 BusyThread::~BusyThread() {

@@ -66,8 +66,8 @@ class Control(WindowsTest):
             (self.folder / "token").write_text(TOKEN)
             serve = Command([STROBO, "serve", *FOLDER, "--listen", "127.0.0.1:0", "--token-file", "token"])
             with started(serve, self.folder) as server:
-                assert server.stderr is not None
-                address = re.search(r"http://127\.0\.0\.1:\d+", server.stderr.readline().decode())
+                assert server.stdout is not None
+                address = re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline().decode())
                 assert address is not None
                 opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
                 route = f"/debug/pprof/profile?seconds=1&token={TOKEN}"

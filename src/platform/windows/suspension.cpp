@@ -57,7 +57,7 @@ bool ThreadHandle::open(ThreadId thread) {
   OwnedHandle handle = open_own_thread(thread, THREAD_SUSPEND_RESUME | THREAD_GET_CONTEXT | THREAD_QUERY_INFORMATION |
                                                    THREAD_SET_LIMITED_INFORMATION | THREAD_SET_INFORMATION);
   nt::ThreadBasics basics{};
-  if (!handle || thread == own_thread_id() || !nt::ask(handle.get(), basics)) return false;
+  if (!handle || !nt::ask(handle.get(), basics)) return false;
   stack_note_ = basics.teb;
   handle_ = reinterpret_cast<uintptr_t>(handle.release());
   return true;

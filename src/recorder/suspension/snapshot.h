@@ -36,6 +36,7 @@ class Snapshot {
   const strobo_scope_stack* scopes() const { return has_scopes_ ? &scopes_ : nullptr; }
   const Weaver::Scripts& scripts() const { return scripts_; }
   bool was_suspended() const { return was_suspended_; }  // By the program, or a debugger.
+  int64_t taken_at() const { return taken_at_; }
   int64_t pause() const { return pause_; }
 
   struct Walked {
@@ -64,7 +65,7 @@ class Snapshot {
   size_t size_wanted_ = 0;
   Weaver::Scripts scripts_;
   uint64_t code_gone_ = 0;
-  int64_t pause_ = 0;
+  int64_t taken_at_ = 0, pause_ = 0;
   bool was_suspended_ = false;
   bool has_scopes_ = false;
   strobo_scope_stack scopes_;  // Left untouched until used.

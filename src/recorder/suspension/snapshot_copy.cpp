@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "platform/clock.h"
 #include "platform/memory.h"
 #include "recorder/suspension/snapshot.h"
 
@@ -27,6 +28,7 @@ namespace strobo::recorder {
     std::memcpy(&scopes_, &fiber.scopes, offsetof(strobo_scope_stack, entries) + size);
     if (wanted.stack && fiber.has_scripts()) ask_scripts(fiber, wanted);
   }
+  taken_at_ = platform::now();
   thread.resume();
   return has_registers;
 }

@@ -181,6 +181,7 @@ bool Watcher::sample(Thread& thread, int64_t now, int64_t cpu) {
     return true;
   }
   on_waiting(thread, found.is_spoiled ? Found{} : found, call->name, now, owed);
+  life.last_wait.still_at = snapshot_.taken_at();
   seen.marked = {copy.range.start, copy.range.start + std::min<uint64_t>(copied, kMarkedBytes)};
   if (!found.is_spoiled) {
     seen.mark = mark_of({copy.bytes, seen.marked.end - seen.marked.start}, snapshot_.scopes());
@@ -229,7 +230,8 @@ void Watcher::on_running(Thread& thread, const Found& found, int64_t now, int64_
   const int64_t time = platform::now();
   format::Sample sample{
       .thread = life.key, .time = static_cast<uint64_t>(time), .end = found.end, .frames = found.stack.frames};
-  if (const Annotations* annotations = life.annotations.load()) annotations->describe(sample, found.scopes, time);
+  if (const Annotations* annotations = life.annotations.load())
+    annotations->describe(sample, found.scopes, snapshot_.taken_at());
   Weights weights;
   for (const size_t index :
        Sinks(share_out(core_.output, life, core_.output.sampling(life.sinks.load()), weight, weights))) {

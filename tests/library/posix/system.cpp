@@ -20,6 +20,7 @@ namespace strobo::test {
 // Each end of a stretch can be off by a tick of the kernel's.
 constexpr Duration kCpuClockError = std::chrono::milliseconds(10);
 constexpr Duration kWork = std::chrono::milliseconds(40);
+constexpr bool kNamesInlinedFunctions = true;
 
 Duration thread_cpu_time() {
   timespec time{};

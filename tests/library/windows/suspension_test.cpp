@@ -201,20 +201,18 @@ TEST(Stacks, ThatReachIntoTheGuardPageLeaveItInPlace) {
   thread.join();
 }
 
-// A crowded machine may spoil a try.
+// A tick that comes late stands for several, so on a crowded machine only some are single.
 TEST(States, AloneHaveTicksOf100UsWhenPrecise) {
-  double rate = 0;
-  EXPECT_TRUE(wait_until([&] {
-    Profiler profiler({.interval = 100us, .mode = Mode::kStates, .threads = {"main"}, .features = {"precise"}});
-    EXPECT_OK(profiler.start());
-    STROBO_STATE(STROBO_STATE_IDLE);
-    std::this_thread::sleep_for(50ms);
-    EXPECT_OK(profiler.stop());
-    const Json info = Saved(profiler).info();
-    rate = info.number("/samples") * 1e9 / info.number("/wall_ns");
-    return rate > 9000;
-  })) << rate;
-  EXPECT_LE(rate, 10'100);
+  Profiler profiler({.interval = 100us, .mode = Mode::kStates, .threads = {"main"}, .features = {"precise"}});
+  ASSERT_OK(profiler.start());
+  STROBO_STATE(STROBO_STATE_IDLE);
+  std::this_thread::sleep_for(500ms);
+  ASSERT_OK(profiler.stop());
+  const Json info = Saved(profiler).info();
+  EXPECT_GT(info.number("/samples_on_time"), 0.8 * info.number("/samples"));
+  EXPECT_LE(info.number("/rate_reached_hz"), 10'100);
+  std::printf("%.0f ticks of 100 us among %.0f, at %.0f Hz\n", info.number("/samples_on_time"), info.number("/samples"),
+              info.number("/rate_reached_hz"));
 }
 
 TEST(Control, HasAPipeThatOnlyTheUserCanOpen) {

@@ -22,6 +22,7 @@ std::string path_of(HMODULE module) {
 // Each end of a stretch can be off by a step of Windows' CPU clock.
 constexpr Duration kCpuClockError = std::chrono::milliseconds(32);
 constexpr Duration kWork = std::chrono::milliseconds(80);
+constexpr bool kNamesInlinedFunctions = false;
 
 Duration thread_cpu_time() {
   FILETIME created{}, ended{}, kernel{}, user{};

@@ -45,8 +45,9 @@ constexpr std::array<int, 0> kProcessorSyscalls{};
   F(access)                                                                                                        \
   F(select)                                                                                                        \
   F(dup2)                                                                                                          \
-  F(pause) F(fork) F(vfork) F(rename) F(mkdir) F(rmdir) F(creat) F(link) F(unlink) F(symlink) F(readlink) F(chmod) \
-      F(chown) F(epoll_wait)
+  F(pause)                                                                                                         \
+  F(fork) F(vfork) F(rename) F(mkdir) F(rmdir) F(creat) F(link) F(unlink) F(symlink) F(readlink) F(chmod) F(chown) \
+      F(epoll_wait)
 
 inline long raw_syscall(long number, long a = 0, long b = 0, long c = 0, long d = 0, long e = 0, long f = 0) {
   register long r10 asm("r10") = d;
