@@ -38,7 +38,7 @@ recorder::Thread* registered_thread(const recorder::Beginning& beginning) {
   if (own->thread != nullptr || own->is_barred) return own->thread;
   own->is_barred = true;
   own->stack = platform::own_stack();
-  platform::watch_own_end();
+  if (!platform::watch_own_end()) return nullptr;
   begin(beginning);
   own->is_barred = false;
   return own->thread;

@@ -42,7 +42,7 @@ StackBounds own_stack();
 // It takes one function, once. `at_end` runs on every thread that has called watch_own_end(), after the program's own
 // destructors of thread-local data.
 bool on_thread_end(void (*at_end)());
-void watch_own_end();
+bool watch_own_end();  // False if it is too late.
 
 // Each of these may be called again, though not by two threads at once.
 bool at_own_thread_end(void (*at_end)());  // In place of the calling thread's earlier one.

@@ -14,6 +14,8 @@ enum class ProgramKind : uint8_t {
   kStatic,
   kPrivileged,  // It gains rights, so the loader ignores the agent.
   kForeign,     // For another processor or C library, whose loader would complain of the agent or die of it.
+  kSystems,     // macOS protects it as its own.
+  kHardened,    // Its signature, or the way it was linked, keeps other libraries out.
 };
 
 // A script is of its interpreter's kind.

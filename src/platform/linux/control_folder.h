@@ -1,4 +1,4 @@
-// How control sockets are named and reached: FOLDER/PID-SPACE.sock.
+// How control sockets are reached.
 #pragma once
 
 #include <fcntl.h>
@@ -9,16 +9,12 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <optional>
 #include <string_view>
 
 #include "platform/linux/syscall.h"
-#include "platform/text_buffer.h"
+#include "platform/posix/control_names.h"
 
 namespace strobo::platform {
-
-// The user's id follows. XDG_RUNTIME_DIR would differ between a service and its user's shell.
-constexpr std::string_view kDefaultControlFolder = "/tmp/strobo-";
 
 // Makes it if need be, and gives a descriptor or minus the error number. The default folder must be the user's alone,
 // since anybody could have made it.
@@ -53,25 +49,6 @@ inline uint64_t read_pid_space() {
   struct stat status{};
   return sys(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0) == 0 ? status.st_ino : 0;
 }
-
-struct ControlName {
-  static constexpr std::string_view kExtension = ".sock";
-
-  uint32_t pid = 0;
-  uint64_t space = 0;
-
-  static std::optional<ControlName> of(std::string_view name) {
-    if (!name.ends_with(kExtension)) return std::nullopt;
-    name.remove_suffix(kExtension.size());
-    const std::string_view pid = take_until(name, '-');
-    for (const std::string_view number : {pid, name}) {
-      if (number.empty() || number.find_first_not_of("0123456789") != std::string_view::npos) return std::nullopt;
-    }
-    return ControlName{static_cast<uint32_t>(leading_number(pid)), leading_number(name)};
-  }
-
-  TextBuffer& add_to(TextBuffer& text) const { return text.add(pid).add("-").add(space).add(kExtension); }
-};
 
 // An address holds only 107 bytes, so a deep folder is reached through its descriptor.
 inline sockaddr_un control_address(std::string_view folder_path, int folder, std::string_view name) {

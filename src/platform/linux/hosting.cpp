@@ -67,10 +67,6 @@ void stay_loaded() {
   dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
-void outside_loader(void (*function)()) { function(); }
-bool at_exit(void (*function)()) { return std::atexit(function) == 0; }
-uint32_t process_life() { return process_id(); }
-
 StackBounds main_stack() {
   // The kernel keeps other mappings at least this far below the main stack, whatever the limit.
   constexpr rlim_t kLeastRoom = rlim_t{128} << 20;
@@ -98,15 +94,6 @@ bool on_thread_end(void (*at_end)()) {
   return pthread_key_create(&end_key, end_round) == 0;
 }
 
-void watch_own_end() { pthread_setspecific(end_key, &not_yet); }
-
-bool at_own_thread_end(void (*at_end)()) {
-  static pthread_key_t key;
-  static bool has_key = false;
-  has_key = has_key || pthread_key_create(&key, [](void* call) { reinterpret_cast<void (*)()>(call)(); }) == 0;
-  return has_key && pthread_setspecific(key, reinterpret_cast<void*>(at_end)) == 0;
-}
-
-bool on_fork(void (*in_child)()) { return pthread_atfork(nullptr, nullptr, in_child) == 0; }
+bool watch_own_end() { return pthread_setspecific(end_key, &not_yet) == 0; }
 
 }  // namespace strobo::platform

@@ -10,23 +10,10 @@
 #include <cerrno>
 
 #include "platform/linux/syscall.h"
-#include "platform/text_buffer.h"
+#include "platform/posix/program_search.h"
 
 namespace strobo::platform {
 namespace {
-
-constexpr std::string_view kDefaultFolders = "/bin:/usr/bin";
-
-// As much of a script as the kernel looks at, and a zero.
-using Head = std::array<char, 257>;
-
-ProgramKind check_access(const char* path, struct stat& status) {
-  if (const long error = sys(SYS_newfstatat, AT_FDCWD, path, &status, 0); error != 0) {
-    return error == -EACCES ? ProgramKind::kNotExecutable : ProgramKind::kMissing;
-  }
-  const bool runs = S_ISREG(status.st_mode) && sys(SYS_faccessat, AT_FDCWD, path, X_OK) != -EACCES;
-  return runs ? ProgramKind::kLoadsAgent : ProgramKind::kNotExecutable;
-}
 
 bool gains_rights(const char* path, const struct stat& status) {
   constexpr mode_t kSetsGroup = S_ISGID | S_IXGRP;
@@ -52,15 +39,6 @@ ProgramKind inspect_elf(long file, std::string_view path, Head& head) {
   return path.ends_with(kOurLoader) ? ProgramKind::kLoadsAgent : ProgramKind::kStatic;
 }
 
-const char* interpreter_of(Head& script) {
-  char* start = script.data() + 2;
-  while (*start == ' ' || *start == '\t') ++start;
-  char* end = start;
-  while (*end != '\0' && *end != ' ' && *end != '\t' && *end != '\n') ++end;
-  *end = '\0';
-  return start;
-}
-
 ProgramKind inspect(const char* path, int scripts_left) {
   struct stat status{};
   if (const ProgramKind kind = check_access(path, status); kind != ProgramKind::kLoadsAgent) return kind;
@@ -75,9 +53,15 @@ ProgramKind inspect(const char* path, int scripts_left) {
   return kind == ProgramKind::kLoadsAgent && gains_rights(path, status) ? ProgramKind::kPrivileged : kind;
 }
 
-std::string_view or_default(const char* folders) { return folders != nullptr ? folders : kDefaultFolders; }
-
 }  // namespace
+
+ProgramKind check_access(const char* path, struct stat& status) {
+  if (const long error = sys(SYS_newfstatat, AT_FDCWD, path, &status, 0); error != 0) {
+    return error == -EACCES ? ProgramKind::kNotExecutable : ProgramKind::kMissing;
+  }
+  const bool runs = S_ISREG(status.st_mode) && sys(SYS_faccessat, AT_FDCWD, path, X_OK) != -EACCES;
+  return runs ? ProgramKind::kLoadsAgent : ProgramKind::kNotExecutable;
+}
 
 ProgramKind inspect_program(const char* path) {
   constexpr int kMostNestedScripts = 4;
@@ -102,32 +86,6 @@ std::string_view remedy_for(ProgramKind kind) {
   if (kind == ProgramKind::kStatic) return "Link it dynamically (Go: -ldflags=-linkmode=external).";
   if (kind == ProgramKind::kForeign) return "Build it for this processor and glibc.";
   return "Profile a plain copy of it, as a user who has the rights that it needs (for sudo: sudo strobo record).";
-}
-
-size_t search_buffer_size(const char* name, const char* folders) {
-  size_t longest = 0;
-  for (std::string_view rest = or_default(folders); !rest.empty();) {
-    longest = std::max(longest, take_until(rest, ':').size());
-  }
-  return longest + std::string_view(name).size() + sizeof "./";
-}
-
-const char* search_program(const char* name, const char* folders, std::span<char> buffer) {
-  if (*name == '\0' || std::string_view(name).find('/') != std::string_view::npos) return name;
-  const auto join = [&](std::string_view folder) {
-    return TextBuffer(buffer).add(folder.empty() ? "." : folder).add("/").add(name).c_str();
-  };
-  std::string_view rest = or_default(folders);
-  std::string_view refused;
-  for (bool more = true; more;) {
-    more = rest.find(':') != std::string_view::npos;
-    const std::string_view folder = take_until(rest, ':');
-    struct stat status{};
-    const ProgramKind kind = check_access(join(folder), status);
-    if (kind == ProgramKind::kLoadsAgent) return buffer.data();
-    if (kind == ProgramKind::kNotExecutable && S_ISREG(status.st_mode)) refused = folder.empty() ? "." : folder;
-  }
-  return refused.empty() ? "" : join(refused);
 }
 
 }  // namespace strobo::platform

@@ -11,8 +11,8 @@
 #include <deque>
 #include <random>
 
-#include "platform/linux/descriptor.h"
 #include "platform/linux/session_address.h"
+#include "platform/posix/descriptor.h"
 
 namespace strobo::platform {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "platform/linux/descriptor.h"
+#include "platform/posix/descriptor.h"
 
 namespace strobo::platform {
 

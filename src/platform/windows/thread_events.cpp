@@ -52,7 +52,7 @@ bool on_thread_end(void (*at_end)()) {
   return true;
 }
 
-void watch_own_end() { own_end->is_watched = true; }
+bool watch_own_end() { return own_end->is_watched = true; }
 
 bool at_own_thread_end(void (*at_end)()) {
   own_end->also = at_end;

@@ -1,14 +1,14 @@
 #include "platform/console.h"
 
 #include <sys/ioctl.h>
-#include <sys/signalfd.h>
 #include <termios.h>
 
 #include <csignal>
 #include <cstdio>
 #include <string>
 
-#include "platform/linux/descriptor.h"
+#include "platform/posix/host.h"
+#include "platform/screen_codes.h"
 
 namespace strobo::platform {
 namespace {
@@ -34,7 +34,7 @@ EndRequest::EndRequest() : state_(std::make_unique<State>()) {
     sigaction(signal, nullptr, &action);
     if (signal != SIGHUP || action.sa_handler != SIG_IGN) sigaddset(&set, signal);
   }
-  state_->signals = Descriptor(or_throw(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK), "cannot watch for signals"));
+  state_->signals = Descriptor(or_throw(watch_signals(set), "cannot watch for signals"));
   sigaddset(&set, SIGXFSZ);
   pthread_sigmask(SIG_BLOCK, &set, &state_->before);
 }
@@ -46,7 +46,7 @@ EndRequest::~EndRequest() {
 }
 
 bool EndRequest::has_come() {
-  for (signalfd_siginfo signal{}; read(state_->signals.get(), &signal, sizeof signal) > 0;) state_->has_come = true;
+  while (take_signal(state_->signals)) state_->has_come = true;
   return state_->has_come;
 }
 
@@ -79,15 +79,7 @@ size_t FullScreen::rows() const {
   return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row != 0 ? size.ws_row : kUsualRows;
 }
 
-void FullScreen::draw(std::string_view lines) const {
-  std::string codes = "\033[H\033[2K";
-  size_t left = rows();
-  for (const char letter : lines) {
-    if (letter == '\n' && --left == 0) break;
-    codes += letter == '\n' ? std::string_view("\n\033[2K") : std::string_view(&letter, 1);
-  }
-  send(codes + "\033[J");
-}
+void FullScreen::draw(std::string_view lines) const { send(screen_codes(lines, rows())); }
 
 std::optional<char> FullScreen::take_key() {
   char key = 0;

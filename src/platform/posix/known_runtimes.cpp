@@ -1,8 +1,6 @@
 #include "platform/known_runtimes.h"
 
-#include <unistd.h>
-
-#include "platform/linux/dynamic_symbols.h"
+#include "dialect.h"
 
 namespace strobo::platform {
 namespace {
@@ -17,7 +15,7 @@ void follow_java_option(std::string_view text, bool& is_set) {
 
 void recognise_runtimes(char* const* arguments, char* const* environment) {
   bool java = false;
-  if (environment == nullptr) environment = environ;
+  if (environment == nullptr) environment = own_environment();
   for (; environment != nullptr && *environment != nullptr; ++environment) {
     const std::string_view entry = *environment;
     if (entry.starts_with("JAVA_TOOL_OPTIONS=") || entry.starts_with("JDK_JAVA_OPTIONS="))

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pwd.h>
-#include <sys/inotify.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -12,13 +12,11 @@
 #include <filesystem>
 #include <map>
 
+#include "dialect.h"
 #include "platform/clock.h"
 #include "platform/launch.h"
-#include "platform/linux/control_folder.h"
-#include "platform/linux/descriptor.h"
-#include "platform/linux/session_address.h"
-#include "platform/linux/syscall.h"
-#include "platform/text_buffer.h"
+#include "platform/posix/control_names.h"
+#include "platform/posix/host.h"
 
 namespace strobo::platform {
 namespace {
@@ -26,8 +24,8 @@ namespace {
 namespace fs = std::filesystem;
 
 struct ReceivedFile final : HeldFile {
-  explicit ReceivedFile(int number) : file(number) {}
-  std::string path() const override { return "/proc/self/fd/" + std::to_string(file.get()); }
+  explicit ReceivedFile(Descriptor received) : file(std::move(received)) {}
+  std::string path() const override { return path_of_descriptor(file.get()); }
   Descriptor file;
 };
 
@@ -35,21 +33,16 @@ struct ReceivedFile final : HeldFile {
 void allow_many_descriptors() {
   rlimit limit{};
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur == limit.rlim_max) return;
-  limit.rlim_cur = limit.rlim_max;
+  // macOS may refuse its own "unlimited".
+  constexpr rlim_t kOpenMax = 10240;
+  limit.rlim_cur = limit.rlim_max != RLIM_INFINITY ? limit.rlim_max : std::max(limit.rlim_cur, kOpenMax);
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 }  // namespace
 
-uint64_t own_pid_space() { return read_pid_space(); }
-
 std::vector<uint32_t> list_descendants(uint32_t pid) {
-  std::multimap<uint32_t, uint32_t> children;
-  std::error_code unreadable;
-  for (const fs::path& path : fs::directory_iterator("/proc", unreadable)) {
-    const uint32_t child = leading_number(path.filename().native());
-    if (child != 0) children.emplace(parent_of(child), child);
-  }
+  std::multimap<uint32_t, uint32_t> children = children_by_parent();
   std::vector<uint32_t> found;
   for (size_t visited = 0;; pid = found[visited++]) {
     while (const auto child = children.extract(pid)) {
@@ -77,7 +70,7 @@ std::vector<std::string> default_control_folders() {
 
 void prepare_control_folder(const std::string& path) {
   const std::string cannot = "cannot listen in " + path;
-  const long folder = open_control_folder(path.c_str());
+  const long folder = open_folder_to_listen(path);
   if (folder == -EPERM) throw std::system_error(EPERM, std::generic_category(), cannot + ", which is not yours alone");
   if (folder < 0) throw std::system_error(static_cast<int>(-folder), std::generic_category(), cannot);
   close(static_cast<int>(folder));
@@ -90,7 +83,7 @@ std::vector<ControlSocket> list_control_sockets(const std::string& folder) {
   for (const fs::path& path : fs::directory_iterator(folder, error)) {
     const std::optional<ControlName> name = ControlName::of(path.filename().native());
     if (struct stat status{}; name && lstat(path.c_str(), &status) == 0 && S_ISSOCK(status.st_mode)) {
-      sockets.push_back({path, name->pid, name->space, to_ns(status.st_mtim), status.st_ino});
+      sockets.push_back({path, name->pid, name->space, modified_at(status), status.st_ino});
     }
   }
   if (error && error != std::errc::no_such_file_or_directory) throw std::system_error(error, "cannot read " + folder);
@@ -99,7 +92,7 @@ std::vector<ControlSocket> list_control_sockets(const std::string& folder) {
 
 struct ControlClient::State {
   Descriptor socket;
-  ucred peer{};
+  Peer peer;
 };
 
 ControlClient::ControlClient(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -112,17 +105,14 @@ std::optional<ControlClient> ControlClient::connect(const ControlSocket& socket)
   const std::string cannot = "cannot reach process " + std::to_string(socket.pid);
   const fs::path path = socket.path;
   auto state = std::make_unique<State>();
-  state->socket = Descriptor(or_throw(::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), cannot));
-  const Descriptor folder(open(path.parent_path().c_str(), O_PATH | O_CLOEXEC));
-  const sockaddr_un address = control_address(path.parent_path().native(), folder.get(), path.filename().native());
-  if (::connect(state->socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+  state->socket = connect_locally(socket.path);
+  if (!state->socket.is_open()) {
     if (errno != ECONNREFUSED && errno != ENOENT) or_throw(-1, cannot);
     struct stat status{};
-    if (lstat(path.c_str(), &status) == 0 && to_ns(status.st_mtim) < unix_time() - 60 * kSecond) unlink(path.c_str());
+    if (lstat(path.c_str(), &status) == 0 && modified_at(status) < unix_time() - 60 * kSecond) unlink(path.c_str());
     return std::nullopt;
   }
-  socklen_t size = sizeof state->peer;
-  or_throw(getsockopt(state->socket.get(), SOL_SOCKET, SO_PEERCRED, &state->peer, &size), cannot);
+  or_throw(read_peer(state->socket, state->peer), cannot);
   return ControlClient(std::move(state));
 }
 
@@ -133,47 +123,31 @@ std::string ControlClient::user() const {
   std::array<char, 4096> room{};
   passwd entry{};
   passwd* found = nullptr;
-  getpwuid_r(state_->peer.uid, &entry, room.data(), room.size(), &found);
-  return found != nullptr ? found->pw_name : std::to_string(state_->peer.uid);
+  getpwuid_r(state_->peer.user, &entry, room.data(), room.size(), &found);
+  return found != nullptr ? found->pw_name : std::to_string(state_->peer.user);
 }
 
 void ControlClient::send(std::string_view bytes) {
-  if (::send(state_->socket.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL) != std::ssize(bytes))
-    shutdown(state_->socket.get(), SHUT_WR);
+  if (send_quietly(state_->socket, bytes) != std::ssize(bytes)) shutdown(state_->socket.get(), SHUT_WR);
 }
 
 bool ControlClient::receive(std::string& bytes, std::vector<std::shared_ptr<HeldFile>>& files) {
   std::array<char, 64 << 10> piece;
   for (int pieces = 0; pieces < 64; ++pieces) {
-    DescriptorMessage message;
-    *message.header()->msg_iov = {piece.data(), piece.size()};
-    const ssize_t size = recvmsg(state_->socket.get(), message.header(), MSG_CMSG_CLOEXEC);
+    Descriptor file;
+    const ssize_t size = receive_with_file(state_->socket, piece, file);
     if (size <= 0) return size < 0 && (errno == EAGAIN || errno == EINTR);
     bytes.append(piece.data(), size);
-    if (message.descriptor() >= 0) files.push_back(std::make_shared<ReceivedFile>(message.descriptor()));
+    if (file.is_open()) files.push_back(std::make_shared<ReceivedFile>(std::move(file)));
   }
   return true;
-}
-
-FolderWatch::FolderWatch(const std::vector<std::string>& folders) : handle_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {
-  for (const std::string& folder : folders) inotify_add_watch(static_cast<int>(handle_), folder.c_str(), IN_MOVED_TO);
-}
-
-FolderWatch::~FolderWatch() { close(static_cast<int>(handle_)); }
-
-bool FolderWatch::take_change() {
-  bool has_changed = false;
-  for (std::array<char, 4096> events{}; read(static_cast<int>(handle_), events.data(), events.size()) > 0;)
-    has_changed = true;
-  return has_changed;
 }
 
 size_t wait_for_input(const std::vector<Handle>& handles, int64_t deadline) {
   std::vector<pollfd> waits;
   waits.reserve(handles.size());
   for (const Handle handle : handles) waits.push_back({static_cast<int>(handle), POLLIN});
-  const timespec left = to_timespec(std::max<int64_t>(deadline - now(), 0));
-  ppoll(waits.data(), waits.size(), &left, nullptr);
+  poll_until(waits, deadline);
   return std::ranges::find_if(waits, [](const pollfd& wait) { return wait.revents != 0; }) - waits.begin();
 }
 

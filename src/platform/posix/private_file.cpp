@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "platform/linux/descriptor.h"
+#include "platform/posix/host.h"
 
 namespace strobo::platform {
 
@@ -96,9 +96,9 @@ std::optional<std::string> hold_file(const std::string& path) {
   std::error_code error;
   rlimit limit{};
   if (!std::filesystem::is_regular_file(path, error) || getrlimit(RLIMIT_NOFILE, &limit) != 0) return std::nullopt;
-  const int file = open(path.c_str(), O_PATH | O_CLOEXEC);
+  const int file = open_to_hold(path);
   if (file < 0) return std::nullopt;
-  if (static_cast<rlim_t>(file) < limit.rlim_cur / 2) return "/proc/self/fd/" + std::to_string(file);
+  if (static_cast<rlim_t>(file) < limit.rlim_cur / 2) return path_of_descriptor(file);
   close(file);
   return std::nullopt;
 }

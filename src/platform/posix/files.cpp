@@ -13,9 +13,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "c_library.h"
+#include "dialect.h"
 #include "platform/clock.h"
-#include "platform/linux/signals.h"
 #include "platform/text_buffer.h"
 
 namespace strobo::platform {
@@ -24,29 +23,6 @@ namespace {
 using Path = std::array<char, kMaxPathSize + 64>;
 constexpr int kCreateNew = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
 constexpr mode_t kPrivate = 0600;
-
-// A failed write raises one of these on the writing thread.
-class WriteSignalsHeld {
- public:
-  WriteSignalsHeld() : before_(change_signal_mask(SIG_BLOCK, kSignals)) {
-    sys(SYS_rt_sigpending, &pending_, sizeof pending_);
-  }
-  WriteSignalsHeld(const WriteSignalsHeld&) = delete;
-  WriteSignalsHeld& operator=(const WriteSignalsHeld&) = delete;
-  ~WriteSignalsHeld() { change_signal_mask(SIG_UNBLOCK, kSignals & ~before_); }
-
-  int swallow(int error) const {
-    const SignalMask raised = signal_bit(error == EPIPE ? SIGPIPE : SIGXFSZ) & ~pending_;
-    const timespec no_wait{};
-    if (error == EPIPE || error == EFBIG) sys(SYS_rt_sigtimedwait, &raised, nullptr, &no_wait, sizeof raised);
-    return error;
-  }
-
- private:
-  static constexpr SignalMask kSignals = signal_bit(SIGPIPE) | signal_bit(SIGXFSZ);
-  SignalMask before_;
-  SignalMask pending_ = 0;
-};
 
 int write_and_close(int file, std::span<const uint8_t> bytes) {
   constexpr int kPatienceMs = 5000;
@@ -63,16 +39,16 @@ const char* describe_error(int error) {
 }
 
 int write_all(Descriptor descriptor, std::span<const uint8_t> bytes, int patience_ms) {
-  const WriteSignalsHeld held;
+  const QuietWriter writer(static_cast<int>(descriptor));
   while (!bytes.empty()) {
-    const ssize_t written = write(static_cast<int>(descriptor), bytes.data(), bytes.size());
+    const ssize_t written = writer.write(bytes);
     if (written >= 0) {
       bytes = bytes.subspan(written);
     } else if (errno == EAGAIN && (fcntl(static_cast<int>(descriptor), F_GETFL) & O_NONBLOCK) != 0) {
       pollfd stream{.fd = static_cast<int>(descriptor), .events = POLLOUT};
       if (poll(&stream, 1, patience_ms) == 0) return ETIMEDOUT;
     } else if (errno != EINTR) {
-      return held.swallow(errno);
+      return writer.swallow(errno);
     }
   }
   return 0;
@@ -102,13 +78,13 @@ int replace_file(const char* path, std::span<const uint8_t> bytes) {
 
 void move_aside_if_newer(const char* path, int64_t unix_time, const char* suffix) {
   struct stat status{};
-  if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || to_ns(status.st_mtim) < unix_time) return;
+  if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || modified_at(status) < unix_time) return;
   Path aside{};
   rename(path, TextBuffer(aside).add(path).add(suffix).c_str());
 }
 
 bool make_absolute(const char* path, std::span<char> out) {
-  const size_t folder_size = path[0] != '/' ? std::max(sys(SYS_getcwd, out.data(), out.size()), 0L) : 0;
+  const size_t folder_size = path[0] != '/' ? read_working_folder(out) : 0;
   if (folder_size != 0) out[folder_size - 1] = '/';
   return folder_size < out.size() &&
          folder_size + TextBuffer(out.subspan(folder_size)).add(path).view().size() + 1 < out.size();

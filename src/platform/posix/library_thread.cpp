@@ -6,11 +6,9 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "c_library.h"
+#include "dialect.h"
 #include "platform/clock.h"
 #include "platform/compiler.h"
-#include "platform/linux/own_thread_start.h"
-#include "platform/linux/signals.h"
 
 namespace strobo::platform {
 namespace {
@@ -39,7 +37,7 @@ bool LibraryThread::start(Main main, void* argument) {
   id_.store(0);
   pthread_t handle{};
   const SignalMask before = change_signal_mask(SIG_SETMASK, ~kLibcSignals);
-  const int error = pthread_create(&handle, nullptr, entry, this);
+  const int error = create_own_thread(handle, entry, this);
   change_signal_mask(SIG_SETMASK, before);
   if (error != 0) return false;
   if (role_ == Role::kCallbacks) {
@@ -73,9 +71,7 @@ Uncancelled::~Uncancelled() {
   errno = error_;
 }
 
-// Under the agent, SIGSTKFLT stands for the sampling signal.
-Undisturbed::Undisturbed()
-    : added_(~(kLibcSignals | kFaults | signal_bit(SIGSYS) | signal_bit(SIGSTKFLT) | signal_bit(sampling_signal()))) {
+Undisturbed::Undisturbed() : added_(~(kFaults | signal_bit(SIGSYS) | signals_never_held())) {
   added_ &= ~change_signal_mask(SIG_BLOCK, added_);
   held_back |= added_;
 }
