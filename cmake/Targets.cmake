@@ -76,8 +76,13 @@ function(strobo_in_process target)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                                              VISIBILITY_INLINES_HIDDEN ON)
   target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector
-                                           -fasynchronous-unwind-tables -ffunction-sections -fno-plt
+                                           -fasynchronous-unwind-tables -ffunction-sections
                                            -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
+  if(APPLE)  # libc++'s headers would call its library where they cannot throw.
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-D_LIBCPP_VERBOSE_ABORT(...)=__builtin_trap()>")
+  else()
+    target_compile_options(${target} PRIVATE -fno-plt)
+  endif()
   if(WIN32)
     target_compile_definitions(${target} PRIVATE STROBO_STATIC)
   else()

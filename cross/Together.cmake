@@ -2,7 +2,8 @@
 # this as CMAKE_PROJECT_strobo_INCLUDE.
 
 # These have private names that another file of their folder has too, or a test looks for them in the linker's map.
-set(strobo_compiled_alone control.cpp dwarf_expression.cpp linux/heap_calls.cpp runtimes.cpp save_request.cpp)
+set(strobo_compiled_alone control.cpp dwarf_expression.cpp linux/heap_calls.cpp runtimes.cpp save_request.cpp
+                          suspension/watcher.cpp)
 
 function(strobo_compile_folders_as_one)
   foreach(folder IN LISTS STROBO_FOLDERS_AS_ONE)

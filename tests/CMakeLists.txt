@@ -12,7 +12,9 @@ if(CMAKE_CROSSCOMPILING)
   add_library(GTest::gtest_main ALIAS gtest_whole)
 else()
   find_package(GTest REQUIRED)
-  find_package(rapidcheck REQUIRED)
+  if(STROBO_SYSTEM STREQUAL "linux")
+    find_package(rapidcheck REQUIRED)
+  endif()
 endif()
 include(GoogleTest)
 
@@ -73,7 +75,7 @@ if(CMAKE_CROSSCOMPILING AND STROBO_SYSTEM STREQUAL "linux")
 endif()
 
 foreach(folder support format unwind platform recorder agent profile symbols import export reading session cli
-               library library/units control viewers torture guest)
+               library library/units control viewers torture guest macos)
   add_subdirectory(${folder})
 endforeach()
 # A sanitizer's runtime cannot be loaded into Lua, and has an allocator of its own.

@@ -60,6 +60,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: brew install ninja llvm@19 cli11 fmt rapidjson protozero zstd cpp-httplib googletest
-      - run: cmake -B build -G Ninja -DCMAKE_PREFIX_PATH="$(brew --prefix)"
+      # Xcode 16 keeps std::jthread, which the tests use, behind that flag.
+      - run: cmake -B build -G Ninja -DCMAKE_PREFIX_PATH="$(brew --prefix)" -DCMAKE_CXX_FLAGS=-fexperimental-library
       - run: cmake --build build
       - run: ctest --test-dir build --output-on-failure --no-tests=error

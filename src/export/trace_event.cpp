@@ -144,7 +144,7 @@ class TraceEventWriter {
     const uint32_t pid = timeline_.pid(counter.process);
     for (const auto& [time, value] : counter.values) {
       if (!profile_.is_in_range(time) || !std::isfinite(value)) continue;
-      event("C", recording_.texts[counter.name], pid, pid, [&, time = time, value = value] {
+      event("C", recording_.texts[counter.name], pid, pid, [&] {
         json_.field("ts", time_of(time));
         json_.object("args", [&] { json_.field("value", value); });
       });

@@ -1,11 +1,17 @@
+if(STROBO_SYSTEM STREQUAL "macos")
+  set(hooks macos/hooks.cpp)
+else()
+  set(hooks hooks.cpp ${STROBO_SYSTEM}/file_calls.cpp ${STROBO_SYSTEM}/heap_calls.cpp)
+endif()
+
 # The working part, which the agent holds too.
 strobo_in_process_library(library
   SOURCES backtrace.cpp blocks.cpp bursts.cpp code.cpp control.cpp control_desk.cpp control_request.cpp
           control_server.cpp crew.cpp definitions.cpp environment.cpp fibers.cpp gather.cpp heap.cpp
-          heap_sampler.cpp hooks.cpp markers.cpp options.cpp process.cpp
+          heap_sampler.cpp markers.cpp options.cpp process.cpp
           profiler.cpp profiler_keeper.cpp profiler_reading.cpp ring.cpp ring_file.cpp runtimes.cpp sampler.cpp
           save_request.cpp store.cpp table.cpp tracer.cpp track.cpp
-          registration.cpp ${STROBO_SYSTEM}/file_calls.cpp ${STROBO_SYSTEM}/heap_calls.cpp
+          registration.cpp ${hooks}
   LINKS strobo_recorder strobo_platform_library)
 strobo_seldom_run(blocks.cpp control.cpp control_desk.cpp control_request.cpp control_server.cpp crew.cpp
                   definitions.cpp environment.cpp gather.cpp hooks.cpp options.cpp process.cpp profiler.cpp

@@ -36,7 +36,8 @@ class Gather {
         outcome_(make<Outcome>(request.done, request.context)) {
     platform::make_absolute(request.path, path_);
     streams_.append({request.descriptors, request.descriptor_count});
-    std::ranges::sort(streams_);
+    // For plain numbers, libc++ would call its library.
+    std::ranges::sort(streams_, [](intptr_t one, intptr_t other) { return one < other; });
   }
   Gather(const Gather&) = delete;
   Gather& operator=(const Gather&) = delete;

@@ -11,3 +11,5 @@ strobo_in_process_library(recorder
   LINKS strobo_format strobo_platform strobo_unwind)
 strobo_seldom_run(gauges.cpp helper.cpp recorder.cpp scout.cpp sinks.cpp steward.cpp steward_accounts.cpp
                   signals/probe.cpp)
+# On macOS nothing counts the calls of `malloc`, and zeros would be wrong.
+set_source_files_properties(gauges.cpp PROPERTIES COMPILE_DEFINITIONS STROBO_COUNTS_HEAP=$<NOT:$<PLATFORM_ID:Darwin>>)

@@ -36,7 +36,7 @@ void Gauges::open(size_t index) {
 
 int64_t Gauges::read() {
   const SinkMask memory = output_.having(output_.live(), STROBO_FEATURE_MEMORY);
-  const SinkMask heap = output_.having(output_.live(), STROBO_FEATURE_ALLOCATIONS);
+  const SinkMask heap = STROBO_COUNTS_HEAP ? output_.having(output_.live(), STROBO_FEATURE_ALLOCATIONS) : 0;
   if ((memory | heap) == 0) return platform::kNever;
   const Values all = values(memory != 0);
   const int64_t now = platform::now();

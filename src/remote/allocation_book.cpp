@@ -84,7 +84,7 @@ std::string AllocationBook::recording(uint64_t end) const {
   profile::BlockEncoder encoder;
   for (const auto& [key, process] : processes_) {
     std::vector<uint8_t> records;
-    const auto pass_on = [&, key = key] {
+    const auto pass_on = [&] {
       if (records.size() >= kChunkSize) encoder.add_chunk(key, std::exchange(records, {}));
     };
     format::RecordReader definitions(process.definitions);

@@ -3,15 +3,17 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <stdexcept>
 #include <string_view>
 #include <system_error>
+
+#include "process_calls.h"
 
 namespace strobo::test {
 namespace {
@@ -23,7 +25,7 @@ struct Pipe {
 
 Pipe make_pipe() {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe2");
+  if (!open_pipe(ends)) throw std::system_error(errno, std::generic_category(), "pipe");
   return {ends[0], ends[1]};
 }
 
@@ -34,7 +36,7 @@ void close_fd(int& fd) {
 
 std::vector<std::string> environment_of(const Command& command) {
   std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char** entry = own_environment(); *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     if (!command.env.contains(std::string(text.substr(0, text.find('='))))) entries.emplace_back(text);
   }
@@ -102,7 +104,7 @@ Process::Process(const Command& command)
     for (const int fd : {input.writer, out.reader, err.reader}) close(fd);
     throw std::system_error(error, std::generic_category(), "cannot run " + name_);
   }
-  pid_fd_ = static_cast<int>(syscall(SYS_pidfd_open, pid_, 0));
+  pid_fd_ = watch_exit(pid_);
   input_fd_ = input.writer;
   out_.fd = out.reader;
   err_.fd = err.reader;
@@ -160,7 +162,7 @@ void Process::exchange(bool until_exit) {
                                  {err_.fd, POLLIN},
                                  {unsent_input_.empty() ? -1 : input_fd_, POLLOUT},
                                  {until_exit ? pid_fd_ : -1, POLLIN}}};
-  poll(watched.data(), watched.size(), static_cast<int>(left.count()));
+  poll(watched.data(), watched.size(), static_cast<int>(std::min<int64_t>(left.count(), kLongestPollMs)));
   out_.drain();
   err_.drain();
   feed_input();
