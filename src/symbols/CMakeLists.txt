@@ -12,4 +12,5 @@ else()
   target_link_libraries(strobo_symbols PRIVATE $<$<PLATFORM_ID:Windows>:dbghelp>)
 endif()
 strobo_compile_together(strobo_symbols)
-set_source_files_properties(windows/mapped_file.cpp windows/without_llvm.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(linux/own_image.cpp windows/mapped_file.cpp windows/without_llvm.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
