@@ -2,15 +2,16 @@
 # Builds for Windows x64 with MinGW, and tests under Wine. Part of ./dev.
 
 cross_windows() {
-  need wine wine64 g++-mingw-w64-x86-64-posix clang-19 lld-19 llvm-19 googletest
+  need wine wine64 g++-mingw-w64-x86-64-posix clang-19 clang-tools-19 lld-19 llvm-19 googletest dmtracedump
   conda_libraries win-64 zstd zlib libzlib
   conda_libraries linux-64 cpp-httplib=0.18.7 # Only a header, which Debian does not ship whole.
-  cross_build windows windows
+  build test --target strobo
+  cross_build windows windows -DCMAKE_CXX_FLAGS_RELWITHDEBINFO='-O2 -g1'
 
   # A server that stays saves seconds in every test. It is started here so that it holds none of CTest's pipes.
   local status=0 prefix=$PWD/build-windows/wine
   mkdir -p "$prefix"
-  LC_ALL=C.UTF-8 WINEPREFIX=$prefix wineserver -p60 </dev/null >/dev/null 2>&1 || true
+  LC_ALL=C.UTF-8 WINEPREFIX=$prefix wineserver -p </dev/null >/dev/null 2>&1 || true
   cross/wine.sh build-windows wineboot -i </dev/null >/dev/null 2>&1
   ctest --test-dir build-windows --output-on-failure --no-tests=error \
     --parallel "${CTEST_PARALLEL_LEVEL:-$(nproc)}" || status=$?

@@ -41,7 +41,7 @@ STROBO_API strobo_function strobo_function_define(strobo_text name, strobo_text 
 
 /* ---- Looking at a stopped thread ----
  * A callback that is given a view runs in the thread's signal handler, or on a thread of Strobo's while this one is
- * blocked. It must not lock, allocate, use thread-local storage or call the C library. */
+ * blocked or suspended. It must not lock, allocate, use thread-local storage or call the C library. */
 
 typedef struct strobo_native_frame {
   uint64_t address; /* As in strobo_frame. */

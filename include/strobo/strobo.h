@@ -64,7 +64,7 @@ typedef struct strobo_error {
 
 typedef struct strobo_config {
   size_t size;
-  int signal; /* The one signal that Strobo may handle. 0 leaves it as it is: at first, SIGURG. */
+  int signal; /* The one signal that Strobo may handle. 0 leaves it as it is: at first, SIGURG. For Linux. */
   /* 1 keeps labels, tags and states while no profiler runs, so that one started later sees them. -1 ends that, and 0
    * leaves it as it is. */
   int always_annotate;

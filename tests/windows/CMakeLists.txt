@@ -22,7 +22,7 @@ endforeach()
 foreach(target IN LISTS programs)
   strobo_own_code(${target})
   target_include_directories(${target} PRIVATE ..)
-  target_compile_options(${target} PRIVATE -O1 -g0 -fno-optimize-sibling-calls)
+  target_compile_options(${target} PRIVATE -O1 -g1 -fno-optimize-sibling-calls)
   set_target_properties(${target} PROPERTIES PREFIX "")
 endforeach()
 

@@ -8,7 +8,7 @@ from tests.library.subjects import DEADLINE_S, STROBO
 from tests.runtimes.subjects import SAVED
 from tests.support.profilers import Command
 from tests.support.running import finish
-from tests.windows.subjects import PROGRAMS, SUBJECT, WindowsTest
+from tests.windows.subjects import NATIVE_STROBO, PROGRAMS, SUBJECT, WindowsTest
 
 
 class Truth(WindowsTest):
@@ -81,6 +81,11 @@ class Commands(WindowsTest):
             self.assertIn(cause, self.errors)
         self.record(Command([SUBJECT, "work"]), "--source", "perf", status=1)
         self.assertIn("--source is for Linux", self.errors)
+
+    def test_linuxs_strobo_adds_lines_from_dwarf(self) -> None:
+        self.record(Command([PROGRAMS / "annotated_shared"]))
+        self.lines_of(NATIVE_STROBO, "symbolize", SAVED, "--symbol-dir", PROGRAMS)
+        self.assertEqual({file for file, _ in self.lines_in("plain_work")}, {"annotated.c"})
 
     def test_every_export_and_the_other_commands_work(self) -> None:
         self.record(Command([SUBJECT, "work"]))

@@ -13,6 +13,7 @@ from tests.support.profilers import Command
 from tests.support.running import started
 
 PROGRAMS = BUILD / "tests/windows"
+NATIVE_STROBO = BUILD.parent / "build/bin/strobo"
 SUBJECT = PROGRAMS / "subject"
 
 

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# usage: lint.sh FILE...
+# Runs clang-tidy on those of the files that only Windows' or arm64's build compiles, with that system's headers.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Debian's libraries that are only headers, without the rest of /usr/include.
+headers=build-lint/portable-headers
+mkdir -p "$headers"
+ln -sfn -t "$headers" /usr/include/{fmt,rapidjson,protozero,gtest,gmock,zlib.h,zconf.h,zstd.h}
+mingw=$(dirname "$(x86_64-w64-mingw32-g++-posix -print-libgcc-file-name)")/include/c++
+
+common=(-std=c++20 -Isrc -Iinclude -Itests -isystem "$headers" -DFMT_HEADER_ONLY)
+windows=(--target=x86_64-w64-mingw32 -fms-extensions -nostdinc++ -isystem "$mingw" -isystem "$mingw/x86_64-w64-mingw32"
+  -isystem build-tools/linux-64/include -Isrc/platform/x86_64 -Itests/support/windows -DSTROBO_SUSPENDS_THREADS
+  -DSTROBO_STATIC -DNAME=name -DCALLER=caller)
+arm64=(--target=aarch64-linux-gnu -Isrc/platform/{arm64,linux/arm64,linux/glibc} -Itests/support/arm64)
+
+# A folder's files are read as one, since most of the time goes on the system's headers.
+declare -A groups
+for file in "$@"; do
+  case $file in
+    tests/windows/programs/*.cpp) groups[$file]=$file ;;
+    src/*/windows/*.cpp | tests/*/windows/*.cpp | src/*/arm64/*.cpp) groups[${file%/*}]+=" $file" ;;
+    src/recorder/suspension/*.cpp) groups[src/recorder/windows]+=" $file" ;;
+    src/platform/no_interrupts.cpp | src/library/instrumentation.cpp) groups[src/library/windows]+=" $file" ;;
+  esac
+done
+
+for group in "${!groups[@]}"; do
+  read -ra files <<<"${groups[$group]}"
+  others=("${files[@]:1}")
+  flags=("${windows[@]}")
+  [[ $group != */arm64 ]] || flags=("${arm64[@]}")
+  echo "${files[0]} -- ${common[*]} ${flags[*]} ${others[*]/#/-include $PWD/}" | sed 's/ *$//'
+done | xargs -r -L1 -P "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" clang-tidy-22 --quiet
