@@ -5,7 +5,7 @@ set(inputs $<TARGET_OBJECTS:strobo_agent_objects>)
 foreach(folder recorder unwind platform format library platform_library)
   list(APPEND inputs $<TARGET_FILE:strobo_${folder}_plain>)
 endforeach()
-add_test(NAME agent.signal_safety COMMAND Python3::Interpreter -m unittest tests.agent.signal_safety_test
+add_test(NAME agent.signal_safety COMMAND ${Python3_EXECUTABLE} -m unittest tests.agent.signal_safety_test
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(agent.signal_safety PROPERTIES LABELS agent ENVIRONMENT
   "AGENT=$<TARGET_FILE:strobo_agent>;AGENT_INPUTS=$<JOIN:${inputs},|>;CXX=${CMAKE_CXX_COMPILER};BINUTILS=${STROBO_BINUTILS};PROCESSOR=${STROBO_PROCESSOR}")
