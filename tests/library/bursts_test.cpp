@@ -169,7 +169,7 @@ TEST(Bursts, GiveGeneratedCodeNoModule) {
   std::optional<Burst::Frame> generated;
   {
     std::atomic<bool> done = false;
-    const BusyThread target("target", [&] { reinterpret_cast<void (*)(void*)>(code)(&done); });
+    const BusyThread target("target", [&] { reinterpret_cast<void (*)(void*)>(const_cast<char*>(code))(&done); });
     EXPECT_TRUE(wait_until([&] {
       const Bursts bursts = sample(target.id(), kBrief);
       for (const Burst::Sample& each : bursts.at(0).samples) {
