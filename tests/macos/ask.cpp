@@ -59,14 +59,14 @@ void print_environment(std::string lines, const char* agent, std::span<char* con
 }  // namespace strobo::platform
 
 int main(int count, char** arguments) try {
-  using namespace strobo::platform;
+  namespace platform = strobo::platform;
   const std::string input(std::istreambuf_iterator<char>(std::cin), {});
   const std::vector<std::string_view> words(arguments + 1, arguments + count);
-  if (words.at(0) == "image") print_image(input);
-  if (words[0] == "kind") print_kind(input, words.at(1) == "arm64");
-  if (words[0] == "call") print_call(input, words.at(1) == "arm64");
+  if (words.at(0) == "image") platform::print_image(input);
+  if (words[0] == "kind") platform::print_kind(input, words.at(1) == "arm64");
+  if (words[0] == "call") platform::print_call(input, words.at(1) == "arm64");
   if (words[0] == "environment" && count > 2)
-    print_environment(input, arguments[2], {arguments + 3, arguments + count});
+    platform::print_environment(input, arguments[2], {arguments + 3, arguments + count});
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 2;

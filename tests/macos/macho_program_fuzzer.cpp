@@ -3,8 +3,9 @@
 #include "macos/bytes.h"
 #include "platform/macos/protection.h"
 
+namespace strobo::platform {
+
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  using namespace strobo::platform;
   const std::string_view file(reinterpret_cast<const char*>(data), size);
   inspect_macho_file(bytes_of(file), MachoImage::kArm64);
   const std::optional<MachoImage> image = read_macho(bytes_of(file));
@@ -15,3 +16,5 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   }
   return 0;
 }
+
+}  // namespace strobo::platform
