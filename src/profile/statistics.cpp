@@ -105,12 +105,12 @@ Statistics statistics_of(const Recording& recording) {
     ++counts[samples.activity[i]];
     result.wall_ns += duration;
     if (activity.is_sample()) ++result.samples;
+    if (activity.is_sample() && duration - duration / 5 <= interval_ns) ++result.samples_on_time;
     if (!activity.is_running()) continue;
     result.cpu_ns += duration;
     process_cpu_ns[recording.threads[activity.thread].process] += duration;
     if (!activity.is_sample()) continue;
     result.sampled_cpu_ns += duration;
-    if (duration - duration / 5 <= interval_ns) ++result.samples_on_time;
   }
   for (size_t i = 0; i < counts.size(); ++i) {
     const Activity& activity = recording.activities[i];

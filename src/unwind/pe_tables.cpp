@@ -118,8 +118,16 @@ Rule frame_rule(Lookup& lookup, uint64_t pc, AddressKind kind) {
   const Search search = describe(lookup, pc, kind, row);
   if (search == Search::kUnreadable) return {.kind = Rule::kUnreadable};
   if (search == Search::kAbsent) return kind == AddressKind::kInterrupted ? leaf_rule(lookup, pc) : Rule{};
-  // The system itself relies on these tables at every instruction.
-  return reduce_row(row, lookup.fde, lookup.tables, pc).with(Rule::kProven);
+  // The system itself relies on these tables at every instruction. But assembly may push though it declares no frame,
+  // as Wine's RtlCaptureContext does.
+  const Rule rule = reduce_row(row, lookup.fde, lookup.tables, pc);
+  if (kind == AddressKind::kInterrupted && rule.kind == Rule::kFromSp && rule.cfa_offset == 8) {
+    TraceStop stop;
+    const Rule traced =
+        lookup.tracer.trace(lookup.code, pc, {.bounds = lookup.code.range(), .budget = kCheckBudget}, stop);
+    if (traced.kind == Rule::kFromSp && traced.cfa_offset == 16) return traced.with(Rule::kProven);
+  }
+  return rule.with(Rule::kProven);
 }
 
 StepResult step(Lookup& lookup, Registers& registers, AddressKind& kind, StackReader& stack) {

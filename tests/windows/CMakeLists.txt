@@ -42,7 +42,8 @@ find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 # windows_test(NAME TEST...) runs these of tests/, in Python's notation.
 function(windows_test name)
   list(TRANSFORM ARGN PREPEND tests.)
-  add_test(NAME windows.${name} COMMAND Python3::Interpreter -m unittest -v ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  # By its path: CMake would hand a target to Wine, which starts a Linux program and reports success at once.
+  add_test(NAME windows.${name} COMMAND ${Python3_EXECUTABLE} -m unittest -v ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(windows.${name} PROPERTIES LABELS windows TIMEOUT 400 ENVIRONMENT STROBO_BUILD=${PROJECT_BINARY_DIR})
 endfunction()
 

@@ -37,18 +37,17 @@ constexpr std::array<unsigned, 6> kArgumentRegisters = {5, 4, 1, 10, 8, 9};
 constexpr std::array<int, 0> kProcessorSyscalls{};
 
 // Calls that wait and that newer processors have dropped.
-#define STROBO_OLDER_SYSCALLS(F)                                                                           \
-  F(open)                                                                                                  \
-  F(stat)                                                                                                  \
-  F(lstat)                                                                                                 \
-  F(poll)                                                                                                  \
-  F(access)                                                                                                \
-  F(select)                                                                                                \
-  F(dup2)                                                                                                  \
-  F(pause)                                                                                                 \
-  F(fork)                                                                                                  \
-  F(vfork) F(rename) F(mkdir) F(rmdir) F(creat) F(link) F(unlink) F(symlink) F(readlink) F(chmod) F(chown) \
-      F(epoll_wait)
+#define STROBO_OLDER_SYSCALLS(F) \
+  F(open)                        \
+  F(stat)                        \
+  F(lstat)                       \
+  F(poll)                        \
+  F(access)                      \
+  F(select)                      \
+  F(dup2)                        \
+  F(pause)                       \
+  F(fork)                        \
+  F(vfork) F(rename) F(mkdir) F(rmdir) F(creat) F(link) F(unlink) F(symlink) F(readlink) F(chmod) F(chown) F(epoll_wait)
 
 inline long raw_syscall(long number, long a = 0, long b = 0, long c = 0, long d = 0, long e = 0, long f = 0) {
   register long r10 asm("r10") = d;
