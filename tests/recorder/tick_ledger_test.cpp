@@ -53,8 +53,11 @@ TEST_P(Ticks, ShareTimeFairlyBetweenShortBurstsAndLongWork) {
     if (time % 200 == 10) now = random() % 4 == 0 ? kFirst : kWaiting;
     return time % 100'000 < 20'000 ? kSecond : now;
   });
-  for (const Doing doing : {kFirst, kSecond, kWaiting})
+  for (const Doing doing : {kFirst, kSecond})
     EXPECT_NEAR(outcome.found[doing], outcome.truth[doing], 0.015 * kLength) << +doing;
+  // Looks that find more bursts than there were by chance cannot be told from preemption.
+  EXPECT_NEAR(outcome.found[kWaiting] + outcome.found[kPreempted], outcome.truth[kWaiting], 0.015 * kLength);
+  EXPECT_LT(outcome.found[kPreempted], 0.02 * kLength);
 }
 
 TEST_P(Ticks, GiveWorkThatTheyNeverSeeToNoFunction) {

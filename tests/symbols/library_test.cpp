@@ -46,12 +46,14 @@ TEST(Privacy, AModuleIsFoundByNameAndBuildIdAndItsNamesBringNoPaths) {
   const std::string folder = std::filesystem::path(subject.path("subject")).parent_path();
   const TempDir elsewhere;
   const std::string path = elsewhere / "saved.strobo";
-  // Everything that the file says, once its names are stored.
+  // Everything that the file says, once its names are stored. A build id may have any byte, even a slash.
   const auto stored_texts = [&] {
     EXPECT_EQ(run_strobo({"symbolize", path, "--symbol-dir", folder}).status, 0);
     const profile::Recording recording = profile::parse_recording(read_file(path));
     std::string texts;
-    for (uint32_t i = 0; i < recording.texts.size(); ++i) texts.append(recording.texts[i]).append("\n");
+    for (uint32_t i = 0; i < recording.texts.size(); ++i) {
+      if (recording.texts[i] != subject.binary().build_id) texts.append(recording.texts[i]).append("\n");
+    }
     return texts;
   };
 

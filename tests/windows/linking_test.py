@@ -19,12 +19,12 @@ class Linking(WindowsTest):
     def test_both_libraries_start_from_the_environment_and_save_at_exit(self) -> None:
         for kind in ("shared", "static"):
             self.lines_of(PROGRAMS / f"annotated_{kind}", STROBO_OUTPUT=kind)
-            self.assert_annotated_work(kind)
+            self.assert_annotated_work(kind, works=5)
 
     def test_both_defer_to_the_agent(self) -> None:
         for kind in ("shared", "static"):
             self.lines_of(STROBO, "record", "-o", kind, "--", PROGRAMS / f"annotated_{kind}")
-            self.assert_annotated_work(kind)
+            self.assert_annotated_work(kind, works=5)
 
     def test_the_dlls_need_only_windows_and_export_only_their_own(self) -> None:
         for name in ("strobo.dll", "strobo-agent.dll"):
@@ -60,11 +60,11 @@ class Msvc(WindowsTest):
             return found if found == files else includes_of(found)
 
         compiled = {Path(each["file"]) for each in json.loads((BUILD / "compile_commands.json").read_text())}
-        files = includes_of({path for path in compiled if "/tests/" not in str(path) and path.suffix in (".cpp", ".cxx")})
+        sources = {path for path in compiled if path.suffix in (".cpp", ".cxx")}
+        files = includes_of({path for path in sources if "/tests/" not in str(path)})
         files = {path for path in files if path.is_relative_to(ROOT / "src") and "signals" not in path.parts}
         self.assertIn(ROOT / "src/library/tracer.cpp", files)
         gnu = re.compile(r"__builtin_|__attribute__|__atomic_|__int128|\basm *(volatile|\()|__asm__|__thread\b")
         # A line under a conditional has an alternative for MSVC.
         outside_conditionals = re.compile(r"^#if.*?^#endif", re.MULTILINE | re.DOTALL)
-        users = [str(path.relative_to(ROOT)) for path in files if gnu.search(outside_conditionals.sub("", path.read_text()))]
-        self.assertEqual(users, [])
+        self.assertEqual([path for path in files if gnu.search(outside_conditionals.sub("", path.read_text()))], [])

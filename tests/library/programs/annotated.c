@@ -12,7 +12,7 @@ static int64_t cpu_ms(void) {
 
 __attribute__((noipa)) void plain_work(int ms) {
   for (const int64_t end = cpu_ms() + ms; cpu_ms() < end;) {
-    for (int step = 0; step < 100000; ++step) __asm__ volatile("");
+    for (int step = 0; step < 1000000; ++step) __asm__ volatile("");
   }
 }
 

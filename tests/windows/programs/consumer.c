@@ -2,6 +2,10 @@
 #include <strobo/runtime.h>
 #include <strobo/strobo.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 __declspec(dllimport) void __stdcall ExitProcess(unsigned code);
 int _fltused; /* The compiler asks for it wherever a double is used. */
 
@@ -32,3 +36,7 @@ void start(void) {
   annotated();
   ExitProcess(strobo_profiler_save(profiler, "saved.strobo", 0, NULL));
 }
+
+#ifdef __cplusplus
+}
+#endif
