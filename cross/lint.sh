@@ -13,13 +13,17 @@ mingw=$(dirname "$(x86_64-w64-mingw32-g++-posix -print-libgcc-file-name)")/inclu
 common=(-std=c++20 -Isrc -Iinclude -Itests -isystem "$headers" -DFMT_HEADER_ONLY)
 windows=(--target=x86_64-w64-mingw32 -fms-extensions -nostdinc++ -isystem "$mingw" -isystem "$mingw/x86_64-w64-mingw32"
   -isystem build-tools/linux-64/include -Isrc/platform/x86_64 -Itests/support/windows -DSTROBO_SUSPENDS_THREADS
-  -DSTROBO_STATIC -DNAME=name -DCALLER=caller)
-arm64=(--target=aarch64-linux-gnu -Isrc/platform/{arm64,linux/arm64,linux/glibc} -Itests/support/arm64)
+  -DSTROBO_UNWIND_PROCESSOR=x86 -DSTROBO_STATIC -DNAME=name -DCALLER=caller)
+arm64=(--target=aarch64-linux-gnu -Isrc/platform/{arm64,linux/arm64,linux/glibc} -Itests/support/arm64
+  -DSTROBO_UNWIND_PROCESSOR=arm64)
 
 # A folder's files are read as one, since most of the time goes on the system's headers.
+# That is all that the first two checks would find. The third is for destructors that are empty on one system only.
+left_out=-bugprone-suspicious-include,-readability-duplicate-include,-performance-trivially-destructible
 declare -A groups
 for file in "$@"; do
   case $file in
+    */macos/*) ;; # Its headers come only with the compiler that cross/macos.sh installs.
     tests/windows/programs/*.cpp) groups[$file]=$file ;;
     src/*/windows/*.cpp | tests/*/windows/*.cpp | src/*/arm64/*.cpp) groups[${file%/*}]+=" $file" ;;
     src/recorder/suspension/*.cpp) groups[src/recorder/windows]+=" $file" ;;
@@ -33,4 +37,4 @@ for group in "${!groups[@]}"; do
   flags=("${windows[@]}")
   [[ $group != */arm64 ]] || flags=("${arm64[@]}")
   echo "${files[0]} -- ${common[*]} ${flags[*]} ${others[*]/#/-include $PWD/}" | sed 's/ *$//'
-done | xargs -r -L1 -P "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" clang-tidy-22 --quiet
+done | xargs -r -L1 -P "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" clang-tidy-22 --quiet --checks="$left_out"

@@ -18,7 +18,7 @@
 
 // A function that keeps its plain name and its own frame. The build turns tail calls off.
 #ifdef __clang__
-#define FRAME extern "C" EXPORTED [[clang::noinline]]
+#define FRAME extern "C" EXPORTED __attribute__((noinline))
 #else
 #define FRAME extern "C" EXPORTED [[gnu::noipa]]
 #endif

@@ -19,7 +19,8 @@ class Counters(features_test.FeatureTest):
     def test_allocations_are_sampled_and_counted(self) -> None:
         for _ in self.each_way("heap", "allocations"):
             self.assert_heap(most_others=200)
-            self.assertEqual({stack.frames[-1] for stack in self.stacks_in("hoard", SAVED, "--metric", "live")}, {"hoard"})
+            live = self.stacks_in("hoard", SAVED, "--metric", "live")
+            self.assertEqual({stack.frames[-1] for stack in live}, {"hoard"})
 
     def test_memory_follows_the_pages_that_are_touched(self) -> None:
         for _ in self.each_way("pages", "memory"):

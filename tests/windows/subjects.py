@@ -1,4 +1,4 @@
-"""What the tests of Windows' build share. Beside each NAME.exe, the build puts a script NAME that runs it under Wine."""
+"""What the tests of Windows share. Beside each NAME.exe, the build puts a script NAME that runs it under Wine."""
 
 from __future__ import annotations
 

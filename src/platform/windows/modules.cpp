@@ -112,7 +112,7 @@ std::string_view impersonal_path(std::string_view path) {
   const std::string_view folder = windows_folder.data();
   const auto lower = [](char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; };
   const bool is_systems = !folder.empty() && path.size() > folder.size() && path[folder.size()] == '\\' &&
-                          std::ranges::equal(std::string_view(path.data(), folder.size()), folder, {}, lower, lower);
+                          std::ranges::equal(std::span(path).first(folder.size()), folder, {}, lower, lower);
   return is_systems ? path : file_name_of(path);
 }
 

@@ -56,9 +56,9 @@ void add(const Redirection& redirection) {
   Standing entry{redirection.name, redirection.hook, {}};
   std::array<HMODULE, kSystemModules.size()> modules{};
   std::ranges::transform(kSystemModules, modules.begin(), GetModuleHandleW);
-  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): each is a literal.
+  const char* name = entry.name.data();  // Each is a literal, so it ends with a zero.
   std::ranges::transform(kSystemModules, entry.definitions.begin(),
-                         [&](const wchar_t* module) { return system_function<void>(module, entry.name.data()); });
+                         [&](const wchar_t* module) { return system_function<void>(module, name); });
   const auto definition = std::ranges::find_if(entry.definitions, [](void* each) { return each != nullptr; });
 
   const Lock lock(mutex);

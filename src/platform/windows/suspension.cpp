@@ -101,7 +101,7 @@ void ThreadHandle::resume() const {
 // SuspendThread only asks. This waits until the thread has stopped.
 bool ThreadHandle::read_registers(std::span<uint64_t> values) const {
   CONTEXT context;
-  context.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;
+  context.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;  // NOLINT(misc-redundant-expression): both have one bit.
   if (GetThreadContext(as_handle(handle_), &context) == 0) return false;
   // Wine can give an address in its own Linux half, where nothing can be told.
   if (MEMORY_BASIC_INFORMATION pages{}; !nt::query_pages(context.Rip, pages) || pages.State != MEM_COMMIT) return false;

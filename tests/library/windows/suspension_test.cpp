@@ -15,7 +15,7 @@ FRAME void on_fiber(void* scheduler) {
 }
 
 FRAME void through_registered_code(const char* code) {
-  reinterpret_cast<void (*)(void (*)())>(code)([] { first_work(); });
+  reinterpret_cast<void (*)(void (*)())>(const_cast<char*>(code))([] { first_work(); });
 }
 
 FRAME void with_large_frames(int levels) {

@@ -29,7 +29,7 @@ KEPT void plain_work() { work_for(200 * kMillisecond); }
 KEPT void sleeper() { Sleep(300); }
 
 KEPT void thrower(int depth) {
-  const std::string to_destroy(100, 'x');
+  [[maybe_unused]] const std::string to_destroy(100, 'x');
   depth == 0 ? throw std::runtime_error("thrown") : thrower(depth - 1);
 }
 
@@ -93,6 +93,7 @@ void stress(int seconds) {
                                  [] { std::thread(allocator).join(); }});
   std::array<std::atomic<int64_t>, kSteps.size()> counts{};
   std::vector<std::jthread> threads;
+  threads.reserve(kSteps.size());
   for (size_t index = 0; index < kSteps.size(); ++index) {
     threads.emplace_back([&, index](const std::stop_token& stop) {
       for (; !stop.stop_requested(); ++counts[index]) kSteps[index]();
