@@ -30,7 +30,7 @@ void print_image(std::string_view file) {
 void print_kind(std::string_view file, bool is_arm64) {
   constexpr std::array kNames = {"missing",    "not executable", "loads agent", "static",
                                  "privileged", "foreign",        "system's",    "hardened"};
-  const ProgramKind kind = inspect_macho_file(bytes_of(file), is_arm64 ? MachoImage::kArm64 : MachoImage::kX86_64);
+  const ProgramKind kind = inspect_macho_file(bytes_of(file), is_arm64 ? MachoImage::kArm64 : MachoImage::kAmd64);
   std::cout << kNames.at(static_cast<size_t>(kind));
 }
 

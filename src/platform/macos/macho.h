@@ -25,7 +25,7 @@ struct MachoBytes {
 
 struct MachoImage {
   static constexpr uint32_t kMagic = 0xfeedfacf;
-  static constexpr uint32_t kX86_64 = 0x01000007, kArm64 = 0x0100000c;
+  static constexpr uint32_t kAmd64 = 0x01000007, kArm64 = 0x0100000c;
 
   struct Extent {
     uint64_t start = 0, size = 0;

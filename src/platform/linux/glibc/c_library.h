@@ -13,6 +13,7 @@
 #include "platform/memory.h"
 
 // Weak, so that the library names no other than the C library. It is always there.
+// NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it is only declared here.
 extern "C" __attribute__((weak)) void* __libc_stack_end;
 
 // ThreadSanitizer holds back the signals of a handler that `sigaction` has installed, until their stack has gone.

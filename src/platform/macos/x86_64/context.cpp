@@ -12,7 +12,7 @@ namespace strobo::platform {
 
 std::string_view platform_name() { return "macos-x86_64"; }
 std::optional<SystemCall> call_in(const CodeBefore& code) { return x86_64_call_in(code); }
-uint32_t macho_processor() { return MachoImage::kX86_64; }
+uint32_t macho_processor() { return MachoImage::kAmd64; }
 
 bool ThreadHandle::read_registers(std::span<uint64_t> values) const {
   x86_thread_state64_t state{};
