@@ -1,5 +1,5 @@
-# Compiles each folder in STROBO_FOLDERS_AS_ONE as one file, which takes a fifth of the time. A toolchain file names
-# this as CMAKE_PROJECT_strobo_INCLUDE.
+# Compiles each folder in STROBO_FOLDERS_AS_ONE as one file, which takes a fifth of the time. A toolchain file or a
+# preset names this as CMAKE_PROJECT_strobo_INCLUDE.
 
 # These have private names that another file of their folder has too, or a test looks for them in the linker's map.
 set(strobo_compiled_alone control.cpp dwarf_expression.cpp linux/heap_calls.cpp runtimes.cpp save_request.cpp

@@ -25,7 +25,7 @@ using Call = ThreadTrace::Call;
 
 STROBO_THREAD_LOCAL platform::PerThread<strobo_scope_stack*> own_scopes;
 
-constexpr auto load_word = [](uint64_t address) { return unwind::load_word(address); };
+constexpr auto kLoadWord = [](uint64_t address) { return unwind::load_word(address); };
 
 class Tracer {
  public:
@@ -140,7 +140,7 @@ class Tracer {
 
   bool is_called_from(const Call& caller, const Call& call, CallerLink link) const {
     return caller.sp > call.sp && life_.stack.contains(call.sp) &&
-           link.leads_to(caller, call.sp, call.key, life_.stack.high, load_word);
+           link.leads_to(caller, call.sp, call.key, life_.stack.high, kLoadWord);
   }
 
   // The call is inlined, or comes through code that reports nothing, or some that seem open are over.
@@ -273,7 +273,7 @@ void entry_hook(void* function, void* returns_to) {
   const CallerLink link = CallerLink::in_hook();
   const auto push = [&](ThreadTrace::Own& own, platform::StackBounds stack, const Call& top) {
     const bool is_usual = sp >= stack.low && top.sp > sp && top.sp <= stack.high &&
-                          link.leads_to(top, sp, number(returns_to), stack.high, load_word) &&
+                          link.leads_to(top, sp, number(returns_to), stack.high, kLoadWord) &&
                           own.modules[own.last_module].contains(number(function));
     if (is_usual) own.calls[own.depth++] = {number(function), sp, number(returns_to), reported_at, true};
     return is_usual;

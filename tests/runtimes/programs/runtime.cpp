@@ -7,7 +7,7 @@
 #include "machine_code.h"
 #include "subject.h"
 
-using namespace machine_code;
+using namespace machine_code;  // NOLINT(google-build-using-namespace): each processor has the same names.
 
 KEPT void spin() { work_ms(40); }
 
