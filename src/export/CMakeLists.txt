@@ -4,6 +4,8 @@ add_custom_command(OUTPUT web_files.cpp
                    COMMAND ${CMAKE_COMMAND} -D FILES=${web_list} -D OUTPUT=web_files.cpp
                            -P ${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake
                    DEPENDS ${web_files} ${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake VERBATIM)
+# The linter reads the others without building it.
+set_source_files_properties(web_files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 strobo_library(export
                SOURCES art.cpp call_sequence.cpp cpuprofile.cpp diff_page.cpp firefox.cpp firefox_tables.cpp folded.cpp
