@@ -13,7 +13,7 @@ mingw=$(dirname "$(x86_64-w64-mingw32-g++-posix -print-libgcc-file-name)")/inclu
 common=(-std=c++20 -Isrc -Iinclude -Itests -isystem "$headers" -DFMT_HEADER_ONLY)
 windows=(--target=x86_64-w64-mingw32 -fms-extensions -nostdinc++ -isystem "$mingw" -isystem "$mingw/x86_64-w64-mingw32"
   -isystem build-tools/linux-64/include -Isrc/platform/x86_64 -Itests/support/windows -DSTROBO_SUSPENDS_THREADS
-  -DSTROBO_UNWIND_PROCESSOR=x86 -DSTROBO_STATIC -DNAME=name -DCALLER=caller)
+  -DSTROBO_UNWIND_PROCESSOR=x86 -DSTROBO_STATIC -DNAME=name -DCALLER=caller -DSTROBO_IMAGE_DIR=__FILE__)
 arm64=(--target=aarch64-linux-gnu -Isrc/platform/{arm64,linux/arm64,linux/glibc} -Itests/support/arm64
   -DSTROBO_UNWIND_PROCESSOR=arm64)
 
