@@ -153,8 +153,12 @@ TEST(Bursts, NameTheModuleOfEachFrame) {
   for (const Burst::Frame& frame : burst.samples.at(0).frames) {
     const Burst::Module& module = burst.modules.at(frame.module);
     EXPECT_EQ(module.base, place_of(frame.address).module_base);
-    EXPECT_TRUE(std::filesystem::equivalent(
-        module.path, module.build_id == OWN_BUILD_ID ? own_executable() : place_of(frame.address).module_path));
+    const std::filesystem::path known =
+        module.build_id == OWN_BUILD_ID ? own_executable() : place_of(frame.address).module_path;
+    // Wine maps a system DLL from its own folder, and tells the program of a copy.
+    EXPECT_TRUE(std::filesystem::equivalent(module.path, known) ||
+                (std::filesystem::exists(known) && read_file(module.path) == read_file(known)))
+        << module.path << " is not " << known;
     build_ids.push_back(module.build_id);
   }
   EXPECT_THAT(build_ids, Contains(OWN_BUILD_ID));
