@@ -59,11 +59,10 @@ class Control {
   }
 
   void stop() {
-    const recorder::OwnThreads::Ids before = core->own_threads.ids();
     is_stopping_.store(true);
     waker_.wake();
     crews_.await_callbacks();
-    core->own_threads.await_end_of_leavers(before);
+    core->own_threads.await_end_of_leavers();
     running_in_.store(0);
   }
 

@@ -25,7 +25,9 @@ class OwnThreads {
 
   // By the thread itself, as its last step.
   void leave() {
-    if (replace(platform::own_thread_id(), 0)) ended_cpu_.fetch_add(platform::own_cpu_time());
+    const platform::ThreadId id = platform::own_thread_id();
+    latest_leavers_[leaver_count_.fetch_add(1) % latest_leavers_.size()].store(id);
+    if (replace(id, 0)) ended_cpu_.fetch_add(platform::own_cpu_time());
   }
 
   // With zeros in the free places.
@@ -43,10 +45,13 @@ class OwnThreads {
   }
 
   // The system lists a thread for a moment after it has left. A debugger can keep it there, so the wait has an end.
-  void await_end_of_leavers(const Ids& before) const {
+  // The last thread to end gives the process its exit status, so one that left a while ago matters too.
+  void await_end_of_leavers() {
     const Ids staying = ids();
     const int64_t deadline = platform::now() + platform::kSecond;
-    for (const platform::ThreadId id : before) {
+    for (std::atomic<platform::ThreadId>& leaver : latest_leavers_) {
+      const platform::ThreadId id = leaver.exchange(0);
+      if (id == platform::own_thread_id()) continue;
       while (id != 0 && std::ranges::count(staying, id) == 0 && platform::cpu_time(id) && platform::now() < deadline) {
         platform::Doorbell().wait(0, platform::now() + 20 * platform::kMicrosecond);
       }
@@ -82,6 +87,8 @@ class OwnThreads {
   }
 
   std::array<std::atomic<platform::ThreadId>, std::tuple_size_v<Ids>> ids_;
+  std::array<std::atomic<platform::ThreadId>, 16> latest_leavers_;
+  std::atomic<uint32_t> leaver_count_;
   std::atomic<int64_t> ended_cpu_;
   std::atomic<bool> has_verdict_;
 };
