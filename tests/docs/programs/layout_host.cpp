@@ -1,0 +1,7 @@
+#include <strobo/strobo.hpp>
+
+#include "includes.inc"
+
+int main() {
+#include "sample.inc"
+}

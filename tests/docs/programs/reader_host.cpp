@@ -1,0 +1,5 @@
+#include "includes.inc"
+
+int main() {
+#include "sample.inc"
+}
