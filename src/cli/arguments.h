@@ -1,4 +1,4 @@
-// For declaring a command's arguments. CLI11 is slow to compile, so only main.cpp sees it, and defines these.
+// For declaring a command's arguments. CLI11 is slow to compile, so main.cpp defines these.
 #pragma once
 
 #include <cstdint>
@@ -34,6 +34,9 @@ void add_symbol_dirs(CLI::App& command, std::vector<std::string>& folders);
 void add_command_words(CLI::App& command, std::vector<std::string>& words);
 void require(CLI::Option* option);
 void exclude(CLI::Option* option, const std::string& other);
+
+// Shells complete these between commas. The help is not changed.
+void offer_list(CLI::Option* option, const std::vector<std::string>& words);
 
 bool is_given(const CLI::App& command, const std::string& option);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "cli/terminal.h"
 #include "cli/text.h"
 #include "platform/machine.h"
 #include "symbols/symbols.h"
@@ -28,13 +29,16 @@ platform::Finding examine_names() {
 void run_doctor() {
   std::vector<platform::Finding> findings = platform::examine_machine();
   findings.push_back(examine_names());
+  std::string text;
   for (const platform::Finding& finding : findings) {
-    fmt::print("{:<9}{:<18}{}\n", finding.remedy.empty() ? "ok" : "limited", finding.topic, printable(finding.state));
-    if (!finding.remedy.empty()) fmt::print("{:<27}{}\n", "", finding.remedy);
+    text += fmt::format("{:<9}{:<18}{}\n", finding.remedy.empty() ? "ok" : "limited", finding.topic,
+                        printable(finding.state));
+    if (!finding.remedy.empty()) text += fmt::format("{:<27}{}\n", "", finding.remedy);
   }
   if (std::ranges::all_of(findings, &std::string::empty, &platform::Finding::remedy)) {
-    fmt::print("\nNothing needs changing. Try: strobo record -- COMMAND\n");
+    text += "\nNothing needs changing. Try: strobo record -- COMMAND\n";
   }
+  print_result(text);
 }
 
 }  // namespace strobo::cli

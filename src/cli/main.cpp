@@ -1,11 +1,14 @@
-// All that uses CLI11, which is slow to compile: what arguments.h declares, and the commands that read recordings.
+// With describe.cpp, all that uses CLI11: what arguments.h declares, and the commands that read recordings.
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <new>
+#include <sstream>
 
 #include "cli/arguments.h"
+#include "cli/closed_pipes.h"
+#include "cli/describe.h"
 #include "cli/diff.h"
 #include "cli/doctor.h"
 #include "cli/export.h"
@@ -61,6 +64,10 @@ void add_command_words(CLI::App& command, std::vector<std::string>& words) {
 
 void require(CLI::Option* option) { option->required(); }
 void exclude(CLI::Option* option, const std::string& other) { option->excludes(other); }
+
+void offer_list(CLI::Option* option, const std::vector<std::string>& words) {
+  option->option_text(option->get_type_name())->type_name(choices_of(words));
+}
 
 bool is_given(const CLI::App& command, const std::string& option) {
   const CLI::Option* found = command.get_option_no_throw(option);
@@ -259,7 +266,12 @@ void add_symbolize_command(CLI::App& app) {
 }
 
 int explain_usage(const CLI::App& app, const CLI::ParseError& error) {
-  if (error.get_exit_code() == 0) return app.exit(error);
+  if (error.get_exit_code() == 0) {
+    std::ostringstream help_or_version;
+    app.exit(error, help_or_version);
+    print_result(help_or_version.str());
+    return 0;
+  }
   if (!app.get_subcommands().empty()) {
     say(error.what());
     say("For the options: strobo " + app.get_subcommands().front()->get_name() + " --help");
@@ -286,6 +298,7 @@ int run(int argc, char** argv) {
   add_symbolize_command(app);
   add_control_commands(app);
   add_doctor_command(app);
+  add_template_command(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -300,6 +313,7 @@ int run(int argc, char** argv) {
 }  // namespace strobo::cli
 
 int main(int argc, char** argv) try {
+  strobo::cli::outlive_closed_pipes();
   return strobo::cli::run(argc, argv);
 } catch (const strobo::session::CommandError& error) {
   strobo::cli::say(error.what());
@@ -308,6 +322,7 @@ int main(int argc, char** argv) try {
   std::fputs("strobo: out of memory\n", stderr);
   return 1;
 } catch (const std::exception& error) {
+  strobo::cli::end_if_output_is_closed(error);
   strobo::cli::write_to(stderr, "strobo: " + strobo::cli::printable_lines(error.what()) + '\n');
   return 1;
 }

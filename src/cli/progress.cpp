@@ -46,7 +46,7 @@ void Progress::erase() {
 
 void Progress::run(std::chrono::milliseconds patience) {
   constexpr std::chrono::milliseconds kRedrawTime{200};
-  const bool redraws = is_terminal(stream_);
+  const bool redraws = can_redraw(stream_);
   const steady_clock::time_point start = steady_clock::now();
   std::string logged;
   std::unique_lock lock(mutex_);

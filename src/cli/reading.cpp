@@ -35,7 +35,7 @@ bool find_generated_code(profile::RecordingFile& file, const std::vector<std::st
 size_t find_names(profile::Recording& recording, const std::vector<std::string>& symbol_dirs,
                   const std::vector<std::string>& held_files) {
   const char* servers = std::getenv("DEBUGINFOD_URLS");
-  Progress progress(stderr, std::chrono::milliseconds(is_terminal(stderr) ? 400 : 2000));
+  Progress progress(stderr, std::chrono::milliseconds(can_redraw(stderr) ? 400 : 2000));
   return symbols::add_names(recording, {.symbol_dirs = symbol_dirs,
                                         .held_files = held_files,
                                         .use_debuginfod = servers != nullptr && *servers != '\0',

@@ -4,12 +4,14 @@
 
 #include "cli/arguments.h"
 #include "cli/ctl.h"
+#include "cli/manuals/words.h"
 #include "cli/ps.h"
 #include "cli/reading.h"
 #include "cli/record.h"
 #include "cli/run.h"
 #include "cli/serve.h"
 #include "cli/top.h"
+#include "session/runtimes.h"
 
 namespace strobo::cli {
 namespace {
@@ -76,20 +78,29 @@ void check_mode(const CLI::App& command, const Sampling& sampling) {
   }
 }
 
-void add_features(CLI::App& command, Sampling& sampling, const std::string& help) {
-  add_repeated(
+CLI::Option* add_features(CLI::App& command, Sampling& sampling, const std::string& help) {
+  CLI::Option* option = add_repeated(
       command, "--features", "A,B",
       [&](const std::string& text) { std::ranges::copy(parse_list(text), std::back_inserter(sampling.features)); },
       help);
   add_flag(command, "--precise", sampling.precise, "On Windows, spin to keep an interval below 1 ms; it takes a core");
+  return option;
+}
+
+void add_extra_features(CLI::App& command, Sampling& sampling) {
+  const std::vector<std::string> names = {"allocations", "mainthreadio", "fileio", "memory", "power"};
+  offer_list(add_features(command, sampling, "Also record: " + manuals::joined(names, ", ")), names);
 }
 
 void add_runtimes(CLI::App& command, std::optional<std::vector<std::string>>& runtimes, const std::string& by_default) {
-  add_parsed(
+  CLI::Option* option = add_parsed(
       command, "--runtimes", "A,B", [&](const std::string& text) { runtimes = parse_runtimes(text); },
       "Have these name their scripts' functions: node, java, python, all, none, or auto for the command's own "
       "(default: " +
           by_default + ")");
+  std::vector<std::string> names = session::runtime_names();
+  names.insert(names.end(), {"all", "none", "auto"});
+  offer_list(option, names);
 }
 
 void add_folder(CLI::App& command, std::optional<std::string>& folder) {
@@ -169,7 +180,7 @@ void add_run_command(CLI::App& app) {
       "Be a flight recorder: keep the latest samples in so much memory, in each process");
   add_rate(command, options->sampling);
   add_mode(command, options->sampling, {"wall", "cpu"}, "Sample with or without waiting threads");
-  add_features(command, options->sampling, "Also record: allocations, mainthreadio, fileio, memory, power");
+  add_extra_features(command, options->sampling);
   add_runtimes(command, options->runtimes, "none");
 }
 
@@ -273,7 +284,7 @@ void add_record_command(CLI::App& app, int& status) {
   add_rate(command, options.sampling);
   add_mode(command, options.sampling, {"wall", "cpu", "trace"},
            "Sample with or without waiting threads, or trace every call");
-  add_features(command, options.sampling, "Also record: allocations, mainthreadio, fileio, memory, power");
+  add_extra_features(command, options.sampling);
   add_runtimes(command, run.runtimes, "auto");
   add_choice(command, "--source", run.settings.source, {"auto", "perf", "cputimer", "thread"},
              "What interrupts a thread; 'thread' can cause EINTR (default: auto)");

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 
+#include "cli/closed_pipes.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
 #include "cli/units.h"
@@ -60,7 +62,13 @@ void run_serve(const ServeOptions& options) {
     say(std::string("so far, ") + error.what());
   }
   const auto on_ready = [&](const std::string& origin, const std::string& token) {
-    print_result(fmt::format("{}/?token={}\n", origin, options.token ? "TOKEN" : token));
+    try {
+      print_result(fmt::format("{}/?token={}\n", origin, options.token ? "TOKEN" : token));
+    } catch (const std::runtime_error& error) {  // Passing through the running server, it would abort.
+      end_if_output_is_closed(error);
+      say(error.what());
+      std::_Exit(EXIT_FAILURE);
+    }
     say(fmt::format("Open that in a browser{}. Collectors can scrape {}/debug/pprof/profile. Ctrl-C ends this.",
                     options.token ? ", with the token from the file" : "", origin));
   };

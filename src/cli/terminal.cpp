@@ -25,7 +25,7 @@ Style Style::of(std::FILE* stream) {
   if (!columns) return {};
   constexpr size_t kUsualWidth = 80;
   return {.width = *columns != 0 ? *columns : kUsualWidth,
-          .emphasis = variable("NO_COLOR").empty() && variable("TERM") != "dumb"};
+          .emphasis = variable("NO_COLOR").empty() && can_redraw(stream)};
 }
 
 std::string Style::bold(std::string_view text) const {
@@ -35,6 +35,8 @@ std::string Style::bold(std::string_view text) const {
 std::string Style::dim(std::string_view text) const { return emphasis ? with_attribute("2", text) : std::string(text); }
 
 bool is_terminal(std::FILE* stream) { return terminal_columns(stream).has_value(); }
+
+bool can_redraw(std::FILE* stream) { return is_terminal(stream) && variable("TERM") != "dumb"; }
 
 void print_result(std::string_view text) {
   profile::OutputFile out("-");

@@ -25,6 +25,9 @@ struct Style {
 
 bool is_terminal(std::FILE* stream);
 
+// A terminal that acts on escape codes.
+bool can_redraw(std::FILE* stream);
+
 // Throws if standard output cannot take it all.
 void print_result(std::string_view text);
 

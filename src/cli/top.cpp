@@ -96,7 +96,7 @@ void run_top(const TopOptions& options) {
   std::future<profile::Recording> reading;
   std::optional<profile::Recording> recording;
   std::optional<platform::FullScreen> screen;
-  if (is_terminal(stdout)) screen.emplace().draw(printable(title) + "\nWaiting for the first samples.");
+  if (can_redraw(stdout)) screen.emplace().draw(printable(title) + "\nWaiting for the first samples.");
 
   View view;
   int64_t next_view = platform::now() + platform::kSecond;

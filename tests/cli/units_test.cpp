@@ -1,6 +1,10 @@
 #include "cli/units.h"
 
 #include <gmock/gmock.h>
+#include <pty.h>
+#include <unistd.h>
+
+#include <cstdlib>
 
 #include "cli/progress.h"
 #include "cli/table.h"
@@ -93,6 +97,30 @@ TEST(Progress, OnlySlowWorkShows) {
   }
   std::fclose(log);
   EXPECT_EQ(test::read_file(folder / "log"), "strobo: Naming \\x1b...\n");
+}
+
+// All that a real terminal is sent.
+std::string progress_on_terminal(const char* type) {
+  setenv("TERM", type, 1);
+  setenv("NO_COLOR", "1", 1);
+  int screen = -1, device = -1;
+  if (openpty(&screen, &device, nullptr, nullptr, nullptr) != 0) return "there is no terminal";
+  std::FILE* stream = fdopen(device, "w");
+  std::string shown;
+  {
+    Progress progress(stream, std::chrono::milliseconds(1));
+    progress.set("Naming");
+    for (char letter = 0; !shown.ends_with("Naming...") && read(screen, &letter, 1) == 1;) shown += letter;
+  }
+  std::fclose(stream);
+  for (char letter = 0; read(screen, &letter, 1) == 1;) shown += letter;
+  close(screen);
+  return shown;
+}
+
+TEST(Progress, IsRedrawnWithoutColourUnlessTheTerminalIsDumb) {
+  EXPECT_THAT(progress_on_terminal("xterm"), testing::MatchesRegex("(\rstrobo: [^\x1b]*\x1b\\[K)+\r\x1b\\[K"));
+  EXPECT_EQ(progress_on_terminal("dumb"), "strobo: Naming...\r\n");
 }
 
 }  // namespace
