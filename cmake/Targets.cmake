@@ -47,6 +47,14 @@ function(strobo_outside_process target)
   endif()
 endfunction()
 
+# For what goes into the installed libstrobo-profile as well as into the command.
+function(strobo_for_shared_library target)
+  if(STROBO_SYSTEM STREQUAL "linux")
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  endif()
+endfunction()
+
 # Most of the time for a file goes on the templates that all of its folder use, so several are compiled as one. Their
 # private names must then differ. The lint preset takes each file alone, which finds missing includes.
 option(STROBO_UNITY "Compile several files as one" ON)
@@ -78,6 +86,9 @@ function(strobo_in_process target)
   target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector
                                            -fasynchronous-unwind-tables -ffunction-sections
                                            -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
+  if(NOT PROJECT_IS_TOP_LEVEL)  # A program's debug build should not pay more for each sample.
+    target_compile_options(${target} PRIVATE -O2)
+  endif()
   if(APPLE)  # libc++'s headers would call its library where they cannot throw.
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-D_LIBCPP_VERBOSE_ABORT(...)=__builtin_trap()>")
   else()

@@ -23,5 +23,4 @@ set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -cpu max,pauth-impdef=on -L ${sys
 
 # The test of signal safety tells the other folders' files apart.
 set(CMAKE_CXX_FLAGS_RELWITHDEBINFO -O2 CACHE STRING "")
-set(CMAKE_PROJECT_strobo_INCLUDE ${CMAKE_CURRENT_LIST_DIR}/Together.cmake)
 set(STROBO_FOLDERS_AS_ONE library platform_host)

@@ -72,9 +72,8 @@ cross_arm64() {
   conda_libraries linux-aarch64 zstd zlib libzlib
   conda_libraries linux-64 cpp-httplib=0.18.7
   build test --target strobo
-  cmake -S . -B build-arm64 -G Ninja --toolchain "$PWD/cross/arm64.cmake" --log-level=WARNING \
-    -DSTROBO_WERROR="${STROBO_WERROR:-OFF}" >/dev/null
-  cmake --build build-arm64 --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target guest >&2
+  cross_configure arm64 -DSTROBO_TESTS=ON
+  cross_build arm64 --target guest
   make_guest_image
 
   local job status=0

@@ -10,12 +10,11 @@ cross_macos() {
   conda_libraries osx-arm64 zstd zlib libzlib
   conda_libraries osx-64 zstd zlib libzlib
   conda_libraries linux-64 cpp-httplib=0.18.7
-  cross_build macos-arm64 macos-arm64
+  cross_configure macos-arm64
+  cross_build macos-arm64
   # Without the command itself, which has no code of this processor's and would need a second libc++.
-  cmake -S . -B build-macos-x86_64 -G Ninja --toolchain "$PWD/cross/macos-x86_64.cmake" --log-level=WARNING \
-    -DSTROBO_WERROR="${STROBO_WERROR:-OFF}" >/dev/null
-  cmake --build build-macos-x86_64 --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
-    --target strobo_shared strobo_static strobo_agent strobo_platform_host >&2
+  cross_configure macos-x86_64
+  cross_build macos-x86_64 --target strobo_shared strobo_static strobo_agent strobo_platform_host
 
   build test --target macos_ask
   MACOS_ASK=$PWD/build/tests/macos/macos_ask python3 -m unittest tests.macos.readers_test tests.macos.binaries_test

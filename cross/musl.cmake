@@ -21,5 +21,4 @@ foreach(kind EXE SHARED MODULE)
 endforeach()
 
 set(CMAKE_CXX_FLAGS_RELWITHDEBINFO -O2 CACHE STRING "")
-set(CMAKE_PROJECT_strobo_INCLUDE ${CMAKE_CURRENT_LIST_DIR}/Together.cmake)
 set(STROBO_FOLDERS_AS_ONE format unwind platform platform_library recorder library)

@@ -4,6 +4,7 @@
 cross_musl() {
   need musl-tools linux-libc-dev
   build test --target strobo
-  cross_build musl musl
+  cross_configure musl -DSTROBO_TESTS=ON
+  cross_build musl
   ctest --test-dir build-musl --output-on-failure --no-tests=error --parallel "${CTEST_PARALLEL_LEVEL:-$(nproc)}"
 }

@@ -20,6 +20,5 @@ endforeach()
 set(STROBO_HOST_HEADERS ${tools}/linux-64/include CACHE PATH "")
 
 set(STROBO_FOLDERS_AS_ONE format unwind platform recorder library platform_host)
-set(CMAKE_PROJECT_strobo_INCLUDE ${CMAKE_CURRENT_LIST_DIR}/Together.cmake)
 
 set(CMAKE_CROSSCOMPILING_EMULATOR ${CMAKE_CURRENT_LIST_DIR}/wine.sh ${CMAKE_BINARY_DIR})

@@ -1,3 +1,14 @@
+# In the build for an old glibc the tests are programs for tests/package to run, with that glibc's loader.
+if(STROBO_SYSROOT)
+  set(CMAKE_EXE_LINKER_FLAGS -Wl,--build-id)
+  add_link_options(LINKER:--dynamic-linker=${STROBO_SYSROOT}/lib64/ld-linux-x86-64.so.2
+                   LINKER:-rpath,${STROBO_SYSROOT}/lib64,-rpath,${STROBO_SYSROOT}/../../lib
+                   LINKER:--push-state,--no-as-needed,-lpthread,-ldl,-lrt,-lm,-lgcc_s,--pop-state)
+  add_subdirectory(sampling)
+  add_subdirectory(torture)
+  return()
+endif()
+
 if(CMAKE_CROSSCOMPILING)
   # From Debian's sources, in one file.
   set(sources /usr/src/googletest)
@@ -75,7 +86,7 @@ if(CMAKE_CROSSCOMPILING AND STROBO_SYSTEM STREQUAL "linux")
 endif()
 
 foreach(folder support format unwind platform recorder agent profile symbols import export reading session cli
-               library library/units control viewers torture guest macos)
+               library library/units control viewers torture guest macos abi)
   add_subdirectory(${folder})
 endforeach()
 # A sanitizer's runtime cannot be loaded into Lua, and has an allocator of its own.

@@ -46,7 +46,7 @@ jobs:
           pacboy: >-
             gcc:p cmake:p ninja:p llvm-tools:p python:p cli11:p fmt:p rapidjson:p protozero:p zlib:p zstd:p
             cpp-httplib:p gtest:p
-      - run: cmake -B build -G Ninja
+      - run: cmake -B build -G Ninja -DSTROBO_TESTS=ON
       - run: cmake --build build
       - run: ctest --test-dir build --output-on-failure --no-tests=error
 
@@ -61,6 +61,6 @@ jobs:
       - uses: actions/checkout@v4
       - run: brew install ninja llvm@19 cli11 fmt rapidjson protozero zstd cpp-httplib googletest
       # Xcode 16 keeps std::jthread, which the tests use, behind that flag.
-      - run: cmake -B build -G Ninja -DCMAKE_PREFIX_PATH="$(brew --prefix)" -DCMAKE_CXX_FLAGS=-fexperimental-library
+      - run: cmake -B build -G Ninja -DSTROBO_TESTS=ON -DCMAKE_PREFIX_PATH="$(brew --prefix)" -DCMAKE_CXX_FLAGS=-fexperimental-library
       - run: cmake --build build
       - run: ctest --test-dir build --output-on-failure --no-tests=error

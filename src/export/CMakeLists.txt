@@ -13,3 +13,4 @@ strobo_library(export
                        source_excerpts.cpp speedscope.cpp svg.cpp timeline.cpp trace_event.cpp web_files.cpp
                LINKS strobo_profile Threads::Threads)
 target_link_libraries(strobo_export PRIVATE strobo_protozero)
+strobo_for_shared_library(strobo_export)

@@ -40,10 +40,10 @@ add_library(strobo_shared SHARED ${objects})
 add_library(strobo_static STATIC ${objects})
 foreach(kind shared static)
   add_library(strobo::${kind} ALIAS strobo_${kind})
-  target_include_directories(strobo_${kind} INTERFACE ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(strobo_${kind} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   strobo_sanitize(strobo_${kind})
   # Linked as C, so that a need for the C++ runtime is an error.
-  set_target_properties(strobo_${kind} PROPERTIES OUTPUT_NAME strobo LINKER_LANGUAGE C
+  set_target_properties(strobo_${kind} PROPERTIES OUTPUT_NAME strobo EXPORT_NAME ${kind} LINKER_LANGUAGE C
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
                         ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 endforeach()

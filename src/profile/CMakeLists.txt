@@ -10,3 +10,4 @@ strobo_library(profile
                LINKS strobo_format strobo_fmt strobo_rapidjson strobo_zstd ZLIB::ZLIB)
 # The macros of <windows.h> must not reach other files.
 set_source_files_properties(windows/system.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+strobo_for_shared_library(strobo_profile)

@@ -14,3 +14,4 @@ endif()
 strobo_compile_together(strobo_symbols)
 set_source_files_properties(linux/own_image.cpp windows/mapped_file.cpp windows/without_llvm.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+strobo_for_shared_library(strobo_symbols)

@@ -9,7 +9,7 @@ from typing import TypeVar
 from tests.docs.blocks import Block, block_with
 
 # Pages whose blocks are all run by another test, with its file or folder: {"docs/PAGE.md": "tests/FOLDER"}.
-PAGES_CLAIMED_ELSEWHERE: dict[str, str] = {}
+PAGES_CLAIMED_ELSEWHERE = {"docs/installing.md": "tests/package"}
 
 # How a command or a block begins, why it is not run, and what is checked instead.
 NOT_RUN = {

@@ -41,12 +41,7 @@ class Code(SampleTest):
     @claims("docs/reading.md", "Recording::from_file")
     def test_reading(self, block: Block) -> None:
         self.make_nameless_recording("slow.strobo")
-        # What the target strobo::symbols brings.
-        own = [str(next(BUILD.glob(f"src/*/libstrobo_{name}.a")))
-               for name in ("reading_symbols", "reading", "export", "symbols", "profile", "format")]
-        llvm = self.lines_of(configured("LLVM_CONFIG"), "--link-static", "--libfiles", "debuginfodwarf",
-                             "debuginfopdb", "demangle")[0].split() if configured("LLVM_CONFIG") else []
-        self.run_cpp(block, "reader_host.cpp", *own, *llvm, "-lfmt", "-lz", "-lzstd", "-Wl,--gc-sections")
+        self.run_cpp(block, "reader_host.cpp", "-lstrobo-profile")
         self.assertEqual(self.report("acme.pb.gz")["metric"], "wall")
         self.assertIn("work", self.functions_in("acme.pb.gz"))
         self.assertIn("hitch", self.functions_in("slow.strobo"))

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.guest.machine import IMAGE
 from tests.support.profilers import Command, ToolFailed
 from tests.support.running import run
 
@@ -62,7 +61,7 @@ def all_cases(build: Path) -> list[Case]:
     cases = [
         Case(f"{program}.{name}", Command([folder / program, name]))
         for program in SELF_LISTING_PROGRAMS
-        if not (IMAGE and program == "locks_jemalloc")  # A cross build has no jemalloc.
+        if program != "locks_jemalloc" or (folder / program).exists()  # A build for another system has no jemalloc.
         for name in cases_listed_by(folder / program)
     ]
 

@@ -1,6 +1,6 @@
 #include "agent/linux/libc.h"
 
-#include <dlfcn.h>
+#include "agent/linux/next_definition.h"
 
 namespace strobo::agent {
 namespace {
@@ -10,7 +10,7 @@ Libc functions;
 bool found = false;
 
 __attribute__((noinline)) void find_libc_functions() {
-#define STROBO_FIND(name) functions.name = reinterpret_cast<decltype(functions.name)>(dlsym(RTLD_NEXT, #name));
+#define STROBO_FIND(name) functions.name = reinterpret_cast<decltype(functions.name)>(find_next_definition(#name));
   STROBO_LIBC_FUNCTIONS(STROBO_FIND)
 #undef STROBO_FIND
   found = true;

@@ -28,6 +28,11 @@ int __sigaction(int number, const struct sigaction* action, struct sigaction* ol
 int __libc_start_main(void* main, int count, char** arguments, void* init, void* fini, void* loader_fini,
                       void* stack_end);
 int capset(void* header, const void* data) noexcept;
+#if !__GLIBC_PREREQ(2, 35)
+int tgkill(pid_t process, pid_t thread, int number);
+int execveat(int folder, const char* path, char* const arguments[], char* const environment[], int flags) noexcept;
+int epoll_pwait2(int file, epoll_event* events, int count, const timespec* timeout, const sigset_t* mask);
+#endif
 }
 
 // Begins the definition that the program reaches when it calls `name`.

@@ -5,3 +5,5 @@ target_link_options(strobo_shared PRIVATE LINKER:-z,now,-z,nodelete,--gc-section
 if(NOT STROBO_SANITIZE AND NOT STROBO_FUZZ)
   target_link_options(strobo_shared PRIVATE LINKER:-z,defs)
 endif()
+target_link_libraries(strobo_shared PRIVATE ${strobo_glibc_parts})
+target_link_libraries(strobo_static INTERFACE ${strobo_glibc_parts})

@@ -1,9 +1,11 @@
 #include "platform/linux/dynamic_symbols.h"
 
+#include <linux/futex.h>
 #include <sys/mman.h>
 
 #include <utility>
 
+#include "c_library.h"
 #include "platform/linux/syscall.h"
 #include "platform/modules.h"
 
@@ -14,6 +16,11 @@ namespace {
 enum : uint8_t { kBucketCount, kFirstSymbol, kFilterSize, kHeaderWords = 4 };
 
 const uint32_t* buckets_of(const uint32_t* hashes) { return hashes + kHeaderWords + size_t{2} * hashes[kFilterSize]; }
+
+// Has the kernel add 0 to it, which cannot fault.
+bool is_writable(const uint64_t* word) {
+  return sys(SYS_futex, word, FUTEX_WAKE_OP_PRIVATE, 0, 0, word, FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
+}
 
 }  // namespace
 
@@ -63,6 +70,8 @@ bool DynamicModule::store(const uint64_t* word, uint64_t value) const {
         PROT_READ | ((segment.p_flags & PF_W) != 0 ? PROT_WRITE : 0) | ((segment.p_flags & PF_X) != 0 ? PROT_EXEC : 0);
   }
   if (protection == 0 || address % sizeof *word != 0) return false;
+  // The loader has yet to seal it, and would fault if this did so first.
+  if (is_sealed && !finds_only_relocated_objects() && is_writable(word)) return false;
   if (is_sealed) protection &= ~PROT_WRITE;
   const bool is_guarded = (protection & PROT_WRITE) == 0;
   if (is_guarded && sys(SYS_mprotect, page_of(address), page_size(), protection | PROT_WRITE) != 0) return false;

@@ -51,8 +51,8 @@ torture_program(signals own_signals.c masks.c signal_stacks.c debugged.c ${signa
 torture_program(resources resources.c)
 
 torture_program(stacks stacks.c ${STROBO_PROCESSOR}/assembly.S)
-# A cross build has neither library for its processor.
-if(NOT CMAKE_CROSSCOMPILING)
+# A build for another system has neither library.
+if(NOT STROBO_FOR_ANOTHER_SYSTEM)
   find_library(JEMALLOC_LIBRARY NAMES libjemalloc.so.2 REQUIRED)
   torture_program(locks_jemalloc locks.cpp)
   target_link_libraries(torture_locks_jemalloc PRIVATE ${JEMALLOC_LIBRARY})
@@ -71,7 +71,7 @@ target_link_options(torture_processes_asan PRIVATE -fsanitize=address)
 # Where one of these compilers is missing, the runner reports its case as skipped.
 function(torture_foreign_program compiler source output)
   find_program(TORTURE_${compiler} ${compiler})
-  if(TORTURE_${compiler} AND NOT CMAKE_CROSSCOMPILING)
+  if(TORTURE_${compiler} AND NOT STROBO_FOR_ANOTHER_SYSTEM)
     add_custom_command(OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${output} DEPENDS ${source} VERBATIM
                        WORKING_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
                        COMMAND ${CMAKE_COMMAND} -E env CGO_ENABLED=1 GOCACHE=${CMAKE_CURRENT_BINARY_DIR}/go-cache

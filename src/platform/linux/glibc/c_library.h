@@ -6,8 +6,8 @@
 
 #include <csignal>
 #include <cstdio>
-#include <cstring>
 
+#include "platform/linux/glibc/newer_functions.h"
 #include "platform/linux/object_list.h"
 #include "platform/linux/signals.h"
 #include "platform/memory.h"
@@ -20,6 +20,7 @@ extern "C" __attribute__((weak)) void* __libc_stack_end;
 extern "C" int __sigaction(int number, const struct sigaction* action, struct sigaction* old) noexcept;
 
 #pragma weak _r_debug
+#pragma weak dladdr1
 
 namespace strobo::platform {
 
@@ -32,12 +33,6 @@ constexpr bool kLibcUnloadsModules = true;
 inline uint64_t main_stack_end() { return reinterpret_cast<uint64_t>(__libc_stack_end); }
 
 inline int install_action(int signal, const struct sigaction& action) { return __sigaction(signal, &action, nullptr); }
-
-// Without "SIG"; null if it has none.
-inline const char* signal_name(int signal) { return sigabbrev_np(signal); }
-
-// It allocates nothing. Null if there is none.
-inline const char* error_text(int error) { return strerrordesc_np(error); }
 
 inline void aim_at_thread(sigevent& event, int32_t thread) { event._sigev_un._tid = thread; }
 
@@ -52,9 +47,13 @@ inline bool may_be_in_gap(const dl_find_object& found) {
          reinterpret_cast<uint64_t>(found.dlfo_map_start) == _r_debug.r_ldbase;
 }
 
+// Otherwise a module is found while the loader is still at work on it.
+inline bool finds_only_relocated_objects() { return has_dl_find_object(); }
+
 inline bool has_object_at(uint64_t address, uint64_t vdso) {
   dl_find_object found{};
   LoadedObject listed;
+  if (!has_dl_find_object()) return find_listed_object(address, vdso, listed);
   return _dl_find_object(reinterpret_cast<void*>(address), &found) == 0 &&
          (!may_be_in_gap(found) || find_listed_object(address, vdso, listed));
 }
@@ -62,6 +61,7 @@ inline bool has_object_at(uint64_t address, uint64_t vdso) {
 inline bool find_object(uint64_t address, uint64_t vdso, LoadedObject& object) {
   dl_find_object found{};
   link_map entry{};
+  if (!has_dl_find_object()) return find_listed_object(address, vdso, object);
   if (_dl_find_object(reinterpret_cast<void*>(address), &found) != 0) return false;
   if (may_be_in_gap(found)) return find_listed_object(address, vdso, object);
   if (!read_value(reinterpret_cast<uint64_t>(found.dlfo_link_map), entry)) return false;
@@ -72,8 +72,13 @@ inline bool find_object(uint64_t address, uint64_t vdso, LoadedObject& object) {
 
 // The entry of the module that holds `own`, a variable of this library's; null if there is no need to keep it loaded.
 inline const link_map* unloadable_module_of(void* own) {
-  dl_find_object found{};
-  return _dl_find_object(own, &found) == 0 && found.dlfo_link_map->l_name[0] != '\0' ? found.dlfo_link_map : nullptr;
+  const link_map* module = nullptr;
+  if (dl_find_object found{}; has_dl_find_object()) {
+    if (_dl_find_object(own, &found) == 0) module = found.dlfo_link_map;
+  } else if (Dl_info info{}; &dladdr1 != nullptr) {
+    dladdr1(own, &info, reinterpret_cast<void**>(const_cast<link_map**>(&module)), RTLD_DL_LINKMAP);
+  }
+  return module != nullptr && module->l_name[0] != '\0' ? module : nullptr;
 }
 
 // What a stream's buffer can serve, or holds, with no system call. They take no lock.

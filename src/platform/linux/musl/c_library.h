@@ -6,12 +6,12 @@
 #include <stdio_ext.h>
 #include <sys/auxv.h>
 
-#include <array>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
 
 #include "platform/linux/object_list.h"
+#include "platform/linux/signal_names.h"
 #include "platform/linux/signals.h"
 
 // A static program has none.
@@ -28,13 +28,7 @@ inline uint64_t main_stack_end() { return getauxval(AT_RANDOM); }
 
 inline int install_action(int signal, const struct sigaction& action) { return sigaction(signal, &action, nullptr); }
 
-inline const char* signal_name(int signal) {
-  static constexpr auto kNames = std::to_array<const char*>(
-      {nullptr, "HUP",  "INT",  "QUIT", "ILL",    "TRAP",   "ABRT",  "BUS",  "FPE",  "KILL", "USR1",
-       "SEGV",  "USR2", "PIPE", "ALRM", "TERM",   "STKFLT", "CHLD",  "CONT", "STOP", "TSTP", "TTIN",
-       "TTOU",  "URG",  "XCPU", "XFSZ", "VTALRM", "PROF",   "WINCH", "POLL", "PWR",  "SYS"});
-  return static_cast<size_t>(signal) < kNames.size() ? kNames[signal] : nullptr;
-}
+inline const char* signal_name(int signal) { return listed_signal_name(signal); }
 
 inline const char* error_text(int error) { return strerror(error); }
 
@@ -46,6 +40,8 @@ inline bool is_program(const dl_phdr_info& module) {
   const r_debug* list = debugger_list();
   return list == nullptr || module.dlpi_name == list->r_map->l_name;
 }
+
+constexpr bool finds_only_relocated_objects() { return false; }
 
 inline bool find_object(uint64_t address, uint64_t vdso, LoadedObject& object) {
   return find_listed_object(address, vdso, object);

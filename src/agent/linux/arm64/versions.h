@@ -1,0 +1,13 @@
+// The functions of versions.map.
+#pragma once
+
+#include <array>
+
+#include "agent/linux/next_definition.h"
+
+namespace strobo::agent {
+
+constexpr const char* kFirstVersion = "GLIBC_2.17";
+constexpr auto kRenewedFunctions = std::to_array<Renewed>({{"pthread_kill", "GLIBC_2.34"}});
+
+}  // namespace strobo::agent
