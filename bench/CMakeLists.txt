@@ -5,7 +5,7 @@ function(bench_subject target)
   strobo_warnings(${target})
 endfunction()
 
-foreach(name truth pause startup deny_perf five_parts calls heap)
+foreach(name truth pause startup deny_perf five_parts calls heap crowd exposed)
   add_executable(${name} ${name}.cpp)
   bench_subject(${name})
 endforeach()

@@ -7,13 +7,13 @@ import re
 import sys
 from pathlib import Path
 
-from bench import (allocations, control, denied, diff, exports, library, page, pause, programs, runtimes, startup,
-                   tracing, truth, unwind)
+from bench import (allocations, control, denied, diff, exports, library, memory, overhead, page, pause, programs,
+                   runtimes, scaling, sources, startup, tracing, truth, turnaround, unwind)
 from bench.context import Bench, is_root
 from tests.support.profilers import ToolFailed
 
-MODULES = (truth, pause, unwind, programs, startup, denied, library, exports, page, diff, runtimes, tracing,
-           allocations, control)
+MODULES = (truth, pause, sources, unwind, programs, overhead, turnaround, memory, scaling, startup, denied, library,
+           exports, page, diff, runtimes, tracing, allocations, control)
 SECTIONS = {module.__name__.split(".")[-1]: module for module in MODULES}
 
 

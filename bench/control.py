@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 import os
 import re
 import socket
@@ -16,6 +15,7 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from bench.context import Bench, scratch_folder
+from bench.costs import Estimate
 from tests.support.markdown import print_header, print_row
 from tests.support.processes import Tally, switches_by_thread, tally
 from tests.support.profilers import Command, ToolFailed, output_of
@@ -87,12 +87,9 @@ def measure_throughput(bench: Bench, folder: Path) -> None:
     print_header(["Under `strobo run`", f"Throughput lost, median of {GENERATIONS * ROUNDS} rounds",
                   "95% interval", "At most 1%"])
     for kind, each in costs.items():
-        each.sort()
-        reach = math.ceil(0.98 * math.sqrt(len(each)))
-        lost = statistics.median(each)
-        print_row(["Idle" if kind == "idle" else "A flight recorder at 100 Hz", f"{lost:.1f}%",
-                   f"{each[len(each) // 2 - reach]:.1f}% to {each[len(each) // 2 + reach]:.1f}%",
-                   bench.verdict(f"control: cost, {kind}", lost <= 1)])
+        lost = Estimate.of(each)
+        print_row(["Idle" if kind == "idle" else "A flight recorder at 100 Hz", f"{lost.median:.1f}%",
+                   f"{lost.low:.1f}% to {lost.high:.1f}%", bench.verdict(f"control: cost, {kind}", lost.median <= 1)])
 
 
 def measure_idleness(bench: Bench, folder: Path) -> None:

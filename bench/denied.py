@@ -6,11 +6,10 @@ Strobo's 1 kHz and at its own default of 100 Hz, and the smaller error is shown.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from pathlib import Path
 
 from bench.context import DEADLINE_S, DEFAULT_RATE_HZ, Bench, peer_cell, scratch_folder, succeeded
-from bench.real_programs import PROGRAMS, Wrap
+from bench.real_programs import PROGRAMS, Workload, Wrap
 from tests.support.markdown import print_header, print_row
 from tests.support.profilers import Command, Perf, Profiler, Strobo
 from tests.support.running import run
@@ -19,8 +18,6 @@ TARGET_PERCENT = 3
 PEER_RATES_HZ = (DEFAULT_RATE_HZ, 100)
 # `times` prints what getrusage says of the shell and of its children.
 TIMED = ("bash", "-c", '"$@" && LC_ALL=C times >times', "bash")
-
-Workload = Callable[[Wrap, Path], None]
 
 
 def truth_workload(bench: Bench, case: str) -> Workload:

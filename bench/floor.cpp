@@ -5,7 +5,7 @@
 //   monotonic a POSIX timer on the monotonic clock
 //   cputimer  a POSIX timer on the thread's CPU clock
 //   thread    a second thread that calls tgkill
-//   kernel    a perf_event task clock with no signal: the kernel copies 8 KiB of stack to a ring
+//   kernel    a perf_event task clock with no signal: the kernel copies up to FLOOR_STACK bytes of stack to a ring
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <signal.h>
@@ -40,7 +40,8 @@ void start_perf(long period_ns, const std::string& source) {
   if (source == "kernel") {
     attr.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attr.sample_regs_user = 0x1c0;  // bp, sp, ip
-    attr.sample_stack_user = 8192;
+    const char* bytes = std::getenv("FLOOR_STACK");
+    attr.sample_stack_user = bytes != nullptr ? std::strtol(bytes, nullptr, 10) : 8192;
   }
   const int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
   check(fd >= 0, "perf_event_open");

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median
 
 from bench.context import DEADLINE_S, Bench, peer_cell, scratch_folder, succeeded
 from tests.support.markdown import print_header, print_row
-from tests.support.profilers import Command, Gperftools, Profiler, ToolFailed
+from tests.support.profilers import Command, Gperftools, Profiler, Stack, ToolFailed
 from tests.support.running import run
 
 RATE_HZ = 10_000
@@ -26,25 +27,38 @@ class Round:
     median_us: float
 
 
-def one_round(command: Command, profiler: Profiler | None, deadline_s: float) -> Round:
+def one_round(command: Command, profiler: Profiler, deadline_s: float) -> Round:
     with scratch_folder() as folder:
-        if profiler:
-            # gperftools passes the kernel's tick rate only on its wall timer.
-            command = profiler.wrap(command, folder, RATE_HZ, wall=isinstance(profiler, Gperftools))
+        # gperftools passes the kernel's tick rate only on its wall timer.
+        command = profiler.wrap(command, folder, RATE_HZ, wall=isinstance(profiler, Gperftools))
         fields = succeeded(run(command, folder, deadline_s)).out.split()
     return Round(float(fields[0]), float(fields[1]))
 
 
+class Floor(Profiler):
+    """Takes the interrupts of one of floor.cpp's sources, and does nothing with them."""
+
+    name = "an empty handler"
+
+    def __init__(self, bench: Bench, source: str, **settings: str) -> None:
+        self.settings = {"FLOOR_SOURCE": source, "LD_LIBRARY_PATH": str(bench.program("")), **settings}
+
+    def wrap(self, command: Command, folder: Path, rate: int, wall: bool = False) -> Command:
+        return command.preloading("libfloor.so", FLOOR_HZ=str(rate), **self.settings)
+
+    def stacks(self, folder: Path, metric: str = "samples") -> list[Stack]:
+        return []
+
+
 def paired_rounds(bench: Bench, command: Command, profiler: Profiler, count: int) -> list[tuple[Round, Round]]:
     """(floor, profiled) pairs. The machine drifts, so each pair is run back to back, in alternating order."""
-    floor = command.preloading(bench.program("libfloor.so").name, FLOOR_SOURCE="perf", FLOOR_HZ=str(RATE_HZ),
-                               LD_LIBRARY_PATH=str(bench.program("")))
+    floor = Floor(bench, "perf")
     deadline_s = DEADLINE_S if profiler is bench.strobo else NO_PROGRESS_S
     pairs = []
     for index in range(count):
-        before = one_round(floor, None, DEADLINE_S) if index % 2 else None
+        before = one_round(command, floor, DEADLINE_S) if index % 2 else None
         profiled = one_round(command, profiler, deadline_s)
-        pairs.append((before or one_round(floor, None, DEADLINE_S), profiled))
+        pairs.append((before or one_round(command, floor, DEADLINE_S), profiled))
     return pairs
 
 

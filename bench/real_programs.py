@@ -13,6 +13,7 @@ from tests.support.running import finish, run, started
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
 
 Wrap = Callable[[Command], Command]
+Workload = Callable[[Wrap, Path], None]
 
 
 def sqlite3(wrap: Wrap, folder: Path) -> None:
@@ -28,11 +29,14 @@ def perl(wrap: Wrap, folder: Path) -> None:
     succeeded(run(wrap(Command(["/usr/bin/perl", WORKLOADS / "words.pl"])), folder, DEADLINE_S))
 
 
-def cc1plus(wrap: Wrap, folder: Path) -> None:
+def cc1plus_command(folder: Path) -> Command:
     compiler = output_of("/usr/bin/g++", "-print-prog-name=cc1plus").strip()
     output_of("/usr/bin/g++", "-E", WORKLOADS / "templates.cc", "-o", folder / "templates.ii")
-    command = Command([compiler, "-fpreprocessed", "-quiet", "-O2", "templates.ii", "-o", "templates.s"])
-    succeeded(run(wrap(command), folder, DEADLINE_S))
+    return Command([compiler, "-fpreprocessed", "-quiet", "-O2", "templates.ii", "-o", "templates.s"])
+
+
+def cc1plus(wrap: Wrap, folder: Path) -> None:
+    succeeded(run(wrap(cc1plus_command(folder)), folder, DEADLINE_S))
 
 
 def redis_server(wrap: Wrap, folder: Path) -> None:

@@ -86,7 +86,7 @@ if(CMAKE_CROSSCOMPILING AND STROBO_SYSTEM STREQUAL "linux")
 endif()
 
 foreach(folder support format unwind platform recorder agent profile symbols import export reading session cli
-               library library/units control viewers torture guest macos abi)
+               library library/units control viewers torture guest macos abi package)
   add_subdirectory(${folder})
 endforeach()
 # A sanitizer's runtime cannot be loaded into Lua, and has an allocator of its own.

@@ -67,7 +67,7 @@ def request(action: int, version: int = 1) -> bytes:
 
 
 class Caller:
-    """Speaks the protocol as docs/control.md describes it."""
+    """Speaks the protocol as docs/protocol.md describes it."""
 
     def __init__(self, path: Path) -> None:
         self.socket = socket.socket(socket.AF_UNIX)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tests.docs.blocks import ROOT, Block
 from tests.docs.claims import claims
-from tests.docs.subjects import LIBSTROBO, PROGRAMS, SampleTest, configured
+from tests.docs.subjects import LIBSTROBO, PROGRAMS, SampleTest
 from tests.library.subjects import BUILD
 from tests.runtimes.languages import lua
 
@@ -23,7 +23,7 @@ class Code(SampleTest):
     @claims("README.md", "strobo::Profiler")
     def test_building_it_in(self, block: Block) -> None:
         self.run_cpp(block, "layout_host.cpp", *LIBSTROBO)
-        self.assertTrue(self.info("layout.strobo")["by_library"])
+        self.assertLessEqual({"layout", "lay_out_page"}, set(self.functions_in("layout.strobo")))
 
     @claims("docs/library.md", "request_save")
     def test_flight_recorder(self, block: Block) -> None:
@@ -41,7 +41,7 @@ class Code(SampleTest):
     @claims("docs/reading.md", "Recording::from_file")
     def test_reading(self, block: Block) -> None:
         self.make_nameless_recording("slow.strobo")
-        self.run_cpp(block, "reader_host.cpp", "-lstrobo-profile")
+        self.run_cpp(block, "reader_host.cpp", *LIBSTROBO, "-lstrobo-profile")
         self.assertEqual(self.report("acme.pb.gz")["metric"], "wall")
         self.assertIn("work", self.functions_in("acme.pb.gz"))
         self.assertIn("hitch", self.functions_in("slow.strobo"))

@@ -29,6 +29,8 @@ class Development(ShellTest):
             return word == "-L" or (ROOT / "tests" / word / "CMakeLists.txt").exists()
         if command == "cross":
             return (ROOT / f"cross/{word}.sh").exists()
+        if command == "package":
+            return f"package_{word}()" in (ROOT / "packaging/package.sh").read_text()
         if command == "fuzz":
             return word.isdigit() or f"build {word}_fuzzer:" in (BUILD / "build.ninja").read_text()
         if command == "bench":

@@ -27,6 +27,13 @@ class Recording(ShellTest):
         for name in ("app.js", "app.py", "app.lua"):
             shutil.copy(PROGRAMS / name, self.folder)
 
+    @claims("README.md", "strobo view")
+    def test_the_two_commands(self, block: Block) -> None:
+        self.compile("app.c", "app")
+        self.variables |= {"BROWSER": "true", "XDG_CACHE_HOME": str(self.folder / "cache")}
+        self.play(block, replacing={"COMMAND...": "./app"},
+                  says={"strobo record": WORK, "strobo view": r"cache/strobo/.*\.html"})
+
     @claims("README.md", "strobo doctor")
     def test_the_tour(self, block: Block) -> None:
         self.use_scripts()
@@ -34,10 +41,9 @@ class Recording(ShellTest):
         self.compile("server.c", "server")
         self.make_recording("before/1.strobo")
         self.make_recording("after/1.strobo")
-        self.variables |= {"BROWSER": "true", "XDG_CACHE_HOME": str(self.folder / "cache")}
-        self.play(block, replacing={"COMMAND...": "./app"},
-                  says={"strobo record": WORK, "strobo report": WORK, "--metric wall": "by wall time",
-                        "strobo view": r"cache/strobo/.*\.html", "strobo diff": "In all", "doctor": "Running threads"})
+        self.make_recording("profile.strobo")
+        self.play(block, says={"strobo record": WORK, "strobo report": WORK, "--metric wall": "by wall time",
+                               "strobo diff": "In all", "doctor": "Running threads"})
         self.assertIn("work", self.functions_in("cpu.pb.gz"))
 
     @claims("docs/recording.md", "[OPTION...]")

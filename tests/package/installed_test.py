@@ -29,8 +29,7 @@ class Installed(UserTest):
 
     def test_the_two_commands(self) -> None:
         self.assertEqual(self.shell("command -v strobo"), f"{self.prefix}/bin/strobo\n")
-        self.shell(f"cc -DSTROBO_DISABLE -I{self.prefix}/include -o unaware app.c")
-        self.shell("strobo record -- ./unaware || test $? = 1")  # With Strobo compiled out, it says that it has none.
+        self.shell(f"cc -o unaware '{Path(__file__).with_name('unaware.c')}' && strobo record -- ./unaware")
         self.assert_sorts("strobo report --json")
 
     def test_find_package_from_c(self) -> None:

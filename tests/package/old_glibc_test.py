@@ -12,8 +12,9 @@ BUILD = ROOT / "build-portable"
 SYSROOT = ROOT / "build-tools/portable/x86_64-conda-linux-gnu/sysroot"
 ON_OLD_GLIBC = f"'{SYSROOT}/lib64/ld-linux-x86-64.so.2' --library-path '{SYSROOT}/lib64'"
 # Those that reach what differs there: modules, threads, timers, and the functions that have versions or are missing.
-TORTURE = ("locks.all_at_once", "locks.*dl*", "*pthread_kill*", "*timer*", "*spawn*", "processes.system",
-           "processes.*exec*", "calls.*mask*")
+TORTURE = ("locks.all_at_once", "locks.dlopen_and_dlclose", "signals.sent_by_another_thread_and_never_lost",
+           "processes.threads_started_by_libc", "processes.posix_spawn", "processes.system", "processes.exec_by_*",
+           "calls.*mask*")
 
 
 class OldGlibc(UserTest):

@@ -73,6 +73,9 @@ class Profiler(ABC):
     def stacks(self, folder: Path, metric: str = "samples") -> list[Stack]:
         """What was recorded, from every process. Only Strobo has more than one metric."""
 
+    def sample_count(self, folder: Path) -> int:
+        return sum(stack.weight for stack in self.stacks(folder))
+
 
 class Strobo(Profiler):
     name = "Strobo"
@@ -161,6 +164,10 @@ class Perf(Profiler):
         text = output_of("perf", "script", "-f", "-i", folder / "perf.data", "-F", "ip,sym", "--no-inline")
         samples = (re.findall(r"^\s*[0-9a-f]+ (.+)$", block, re.MULTILINE) for block in text.split("\n\n"))
         return [Stack(frames[::-1], 1) for frames in samples if frames]
+
+    def sample_count(self, folder: Path) -> int:
+        """Without unwinding them, which takes minutes."""
+        return len(output_of("perf", "script", "-f", "-i", folder / "perf.data", "-F", "tid").split())
 
 
 def in_process_profilers(build: Path) -> list[Profiler]:
