@@ -51,10 +51,15 @@ class Lock {
 class Doorbell {
  public:
   uint32_t rung() const { return count_.load(std::memory_order_acquire); }
-  void wait(uint32_t rung, int64_t deadline = kNever) const { wait_while(count_, rung, deadline); }
+  void wait(uint32_t rung, int64_t deadline = kNever) const {
+    sleepers_.fetch_add(1);
+    if (count_.load() == rung) wait_while(count_, rung, deadline);
+    sleepers_.fetch_sub(1);
+  }
+  // Waking nobody can cost the kernel a look at each of thousands of the program's waiting threads.
   void ring() {
-    count_.fetch_add(1, std::memory_order_release);
-    wake_all(count_);
+    count_.fetch_add(1);
+    if (sleepers_.load() != 0) wake_all(count_);
   }
 
   template <typename Condition>
@@ -67,7 +72,9 @@ class Doorbell {
   }
 
  private:
+  // Each side changes one of these and then reads the other, all in one order, so one of them sees the other's change.
   std::atomic<uint32_t> count_{0};
+  mutable std::atomic<uint32_t> sleepers_{0};
 };
 
 }  // namespace strobo::platform

@@ -8,6 +8,7 @@
 #include "format/sample.h"
 #include "platform/mutex.h"
 #include "recorder/cpu_ledger.h"
+#include "recorder/leavers.h"
 #include "recorder/module_table.h"
 #include "recorder/output.h"
 #include "recorder/own_threads.h"

@@ -93,26 +93,4 @@ class OwnThreads {
   std::atomic<bool> has_verdict_;
 };
 
-// Threads that have said that they are ending, but that the system may still list. Zeroed memory has none.
-class Leavers {
- public:
-  void add_self() {
-    const platform::ThreadId id = platform::own_thread_id();
-    entries_[id % entries_.size()].store(uint64_t{now_ms()} << 32 | id);
-  }
-
-  // The id may be another thread's in the end.
-  bool has(platform::ThreadId id) const {
-    constexpr uint64_t kLongestEndMs = 1000;
-    const uint64_t entry = entries_[id % entries_.size()].load();
-    return static_cast<platform::ThreadId>(entry) == id &&
-           now_ms() - static_cast<uint32_t>(entry >> 32) < kLongestEndMs;
-  }
-
- private:
-  static uint32_t now_ms() { return platform::now() / platform::kMillisecond; }
-
-  std::array<std::atomic<uint64_t>, 1024> entries_;  // By the low bits of the id.
-};
-
 }  // namespace strobo::recorder

@@ -15,14 +15,11 @@ using platform::kMillisecond;
 void await_answer(Thread& thread, uint32_t answers, int64_t patience) {
   core->doorbell.ring();
   helper->stand_in_if_absent();
-  const int64_t deadline = platform::now() + patience;
-  while (thread.answers.load() == answers && platform::now() < deadline) {
-    platform::wait_while(thread.answers, answers, deadline);
-  }
+  thread.answers.wait_until([&] { return thread.answers.rung() != answers; }, platform::now() + patience);
 }
 
 void await_review(Thread& thread) {
-  const uint32_t answers = thread.answers.load();
+  const uint32_t answers = thread.answers.rung();
   core->threads.post(thread, Thread::kReview);
   await_answer(thread, answers, platform::kSecond);
 }
@@ -84,7 +81,7 @@ Thread* begin_thread(const Beginning& beginning) {
     } else if ((thread = enrol_self(beginning)) != nullptr) {
       ThreadLife& life = thread->life;
       awaits_clock = life.armed.load() && !core->user_clocks_refused.load() && life.first_period < kPatience;
-      answers = thread->answers.load();
+      answers = thread->answers.rung();
       if (!awaits_clock) life.begin = own_reading();
       core->threads.post(*thread, Thread::kEnlist | Thread::kGiveClock | (awaits_clock ? 0 : Thread::kBegin));
     }

@@ -46,7 +46,7 @@ void Scout::adopt(platform::ThreadId id, int64_t born_after) {
   Thread* thread = nullptr;
   {
     const platform::Lock lock(core_.membership);
-    if (core_.threads.find(id) != nullptr || core_.leavers.has(id)) return;
+    if (core_.threads.find(id) != nullptr || core_.leavers.has(id, platform::now(), core_.threads.slots_used())) return;
     thread = enrol_thread(core_, {.id = id, .name = *name, .discovered = true, .cpu_accounted = *cpu});
   }
   if (thread != nullptr) steward_.adopt(*thread, *cpu, std::min(*cpu, platform::now() - born_after));

@@ -15,7 +15,7 @@ namespace strobo::recorder {
 // Zeroed memory is a valid start. The atomics each stand alone, and order nothing else.
 struct SharedSession {
   // The host and the agent come from one build. This tells if they do not.
-  static constexpr uint64_t kLayout = 0x7374726f626f0003;
+  static constexpr uint64_t kLayout = 0x7374726f626f0004;
 
   // Written by the host before it starts the command.
   uint64_t layout;

@@ -63,8 +63,7 @@ void Steward::serve(Thread& thread, uint32_t requests) {
   if ((requests & Thread::kReview) != 0) review(thread);
   if ((requests & Thread::kGiveClock) != 0 && is_on_helper_) clocks_.give(thread);
   if ((requests & Thread::kRepeatClock) != 0) clocks_.repeat(thread);
-  thread.answers.fetch_add(1);
-  if ((requests & (Thread::kEnlist | Thread::kReview)) != 0) platform::wake_all(thread.answers);
+  thread.answers.ring();
 }
 
 void Steward::adopt(Thread& thread, int64_t cpu, int64_t unseen_cpu) {

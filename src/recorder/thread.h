@@ -9,6 +9,7 @@
 
 #include "format/sample.h"
 #include "platform/interrupts.h"
+#include "platform/mutex.h"
 #include "platform/threads.h"
 #include "recorder/annotations.h"
 #include "recorder/cpu_ledger.h"
@@ -116,7 +117,7 @@ struct Thread {
   std::atomic<uint32_t> next_free{0};
   std::atomic<uint32_t> requests{0};
   Thread* next_request = nullptr;
-  std::atomic<uint32_t> answers{0};  // Goes up when the helper has served requests.
+  platform::Doorbell answers;  // Rung when the helper has served requests.
 
   std::optional<size_t> place;  // In the roster; for the helper alone.
 

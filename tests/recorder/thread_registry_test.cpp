@@ -38,10 +38,10 @@ TEST(ThreadRegistry, EachLifeIsServedOnceAndSlotsAreReused) {
       for (int life = 0; life < kLives; ++life) {
         Thread& thread = *registry->acquire(kFrames);
         thread.life.key = who * kLives + life;
-        const uint32_t answers = thread.answers.load();
+        const uint32_t answers = thread.answers.rung();
         registry->publish(thread, static_cast<int>(thread.life.key) + 1);
         registry->post(thread, Thread::kEnlist);
-        thread.answers.wait(answers);
+        thread.answers.wait_until([&] { return thread.answers.rung() != answers; });
         thread.life.end.cpu = thread.life.key;
         registry->post(thread, Thread::kEnd);
       }
@@ -53,8 +53,7 @@ TEST(ThreadRegistry, EachLifeIsServedOnceAndSlotsAreReused) {
       EXPECT_EQ(registry->find(static_cast<int>(thread.life.key) + 1), &thread);
       if (requests == Thread::kEnlist) {
         ++enlisted[thread.life.key];
-        ++thread.answers;
-        thread.answers.notify_one();
+        thread.answers.ring();
       } else {
         EXPECT_EQ(thread.life.end.cpu, thread.life.key);
         registry->release(thread);
