@@ -94,6 +94,13 @@ if(NOT STROBO_LLVM)
   return()
 endif()
 
+strobo_headers(libdeflate libdeflate.h)
+find_library(LIBDEFLATE_LIBRARY deflate)
+strobo_expect(LIBDEFLATE_LIBRARY "libdeflate's library")
+if(LIBDEFLATE_LIBRARY)
+  target_link_libraries(strobo_libdeflate INTERFACE ${LIBDEFLATE_LIBRARY})
+endif()
+
 function(ask_llvm_config variable)
   execute_process(COMMAND ${LLVM_CONFIG} ${ARGN} OUTPUT_VARIABLE answer OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
   string(REPLACE "\\" "/" answer "${answer}")

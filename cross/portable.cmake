@@ -30,5 +30,6 @@ foreach(kind INCLUDE LIBRARY PACKAGE)
 endforeach()
 set(ZLIB_USE_STATIC_LIBS ON)
 set(ZSTD_LIBRARY ${tools}/portable/lib/libzstd.a CACHE FILEPATH "")
+set(LIBDEFLATE_LIBRARY /usr/lib/x86_64-linux-gnu/libdeflate.a CACHE FILEPATH "") # conda-forge has no static one.
 set(LUA_INCLUDE_DIR ${tools}/portable/include CACHE PATH "")
 set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "")

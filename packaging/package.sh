@@ -40,7 +40,7 @@ package_tarball() {
   cross_configure portable -DSTROBO_TESTS=ON -DSTROBO_QUICK_BUILD="$quick" -DSTROBO_FOLDERS_AS_ONE="$folders"
   cross_build portable
   rm -f build-packages/*.tar.gz
-  pack build-portable TGZ "${self_contained[@]}" llvm-19-dev
+  pack build-portable TGZ "${self_contained[@]}" llvm-19-dev libdeflate-dev
   test_package installed_test.Tarball old_glibc_test
 }
 

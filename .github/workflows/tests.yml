@@ -59,7 +59,7 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
-      - run: brew install ninja llvm@19 cli11 fmt rapidjson protozero zstd cpp-httplib googletest
+      - run: brew install ninja llvm@19 cli11 fmt rapidjson protozero zstd libdeflate cpp-httplib googletest
       # Xcode 16 keeps std::jthread, which the tests use, behind that flag.
       - run: cmake -B build -G Ninja -DSTROBO_TESTS=ON -DCMAKE_PREFIX_PATH="$(brew --prefix)" -DCMAKE_CXX_FLAGS=-fexperimental-library
       - run: cmake --build build

@@ -5,8 +5,9 @@ strobo_library(symbols
                        ${STROBO_SYSTEM}/own_image.cpp
                LINKS strobo_profile ${CMAKE_DL_LIBS})
 if(STROBO_LLVM)
-  target_sources(strobo_symbols PRIVATE dwarf.cpp elf_file.cpp llvm_demanglers.cpp llvm_pdb.cpp pdb_names.cpp)
-  target_link_libraries(strobo_symbols PRIVATE strobo_llvm)
+  target_sources(strobo_symbols PRIVATE compressed_sections.cpp dwarf.cpp eh_frame_ranges.cpp elf_file.cpp
+                                        llvm_demanglers.cpp llvm_pdb.cpp pdb_names.cpp)
+  target_link_libraries(strobo_symbols PRIVATE strobo_llvm strobo_libdeflate strobo_zstd)
 else()
   target_sources(strobo_symbols PRIVATE without_llvm.cpp ${STROBO_FAMILY}/without_llvm.cpp)
   target_link_libraries(strobo_symbols PRIVATE $<$<PLATFORM_ID:Windows>:dbghelp>)

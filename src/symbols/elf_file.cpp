@@ -1,15 +1,13 @@
 #include "symbols/elf_file.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/DebugInfo/DWARF/DWARFDataExtractor.h>
-#include <llvm/DebugInfo/DWARF/DWARFDebugFrame.h>
-#include <llvm/Object/Decompressor.h>
 #include <llvm/Object/ELF.h>
-#include <llvm/Support/Casting.h>
-#include <llvm/Support/Compression.h>
 
 #include <algorithm>
 #include <map>
+
+#include "symbols/compressed_sections.h"
+#include "symbols/eh_frame_ranges.h"
 
 namespace strobo::symbols {
 namespace {
@@ -17,9 +15,6 @@ namespace {
 namespace elf = llvm::ELF;
 using Elf = llvm::object::ELF64LEFile;
 using Section = Elf::Elf_Shdr;
-
-// Beyond this, a section's stated size is taken for damage.
-constexpr uint64_t kMaxSectionSize = uint64_t{16} << 30;
 
 template <typename Value>
 Value or_empty(llvm::Expected<Value> value) {
@@ -41,26 +36,6 @@ std::string_view find_build_id(const Elf& file, const Header& header, size_t ali
   }
   llvm::consumeError(std::move(error));
   return id;
-}
-
-std::string expand(std::string_view name, std::string_view stored) {
-  std::optional<llvm::object::Decompressor> decompressor =
-      llvm::expectedToStdOptional(llvm::object::Decompressor::create(name, stored, true, true));
-  std::string expanded;
-  if (!decompressor || decompressor->getDecompressedSize() > kMaxSectionSize) return {};
-  return llvm::errorToBool(decompressor->resizeAndDecompress(expanded)) ? std::string() : std::move(expanded);
-}
-
-// A ".zdebug" section is "ZLIB", its size in eight bytes with the highest first, and a zlib stream.
-std::string expand_gnu_style(std::string_view stored) {
-  constexpr size_t kHeaderSize = 12;
-  if (stored.size() < kHeaderSize || !stored.starts_with("ZLIB")) return {};
-  size_t size = llvm::support::endian::read64be(&stored[4]);
-  if (size > kMaxSectionSize) return {};
-  std::string expanded(size, '\0');
-  const bool failed = llvm::errorToBool(llvm::compression::zlib::decompress(
-      llvm::arrayRefFromStringRef(stored.substr(kHeaderSize)), reinterpret_cast<uint8_t*>(expanded.data()), size));
-  return failed ? std::string() : std::move(expanded);
 }
 
 class ElfFile final : public ObjectFile {
@@ -96,7 +71,7 @@ class ElfFile final : public ObjectFile {
   Elf file_;
   llvm::ArrayRef<Section> sections_;
   std::map<std::string_view, const Section*> named_;
-  std::map<const Section*, std::string> expanded_;
+  std::map<const Section*, ExpandedSection> expanded_;
 };
 
 // A debug file's segments may not match its contents, and a binary may have no sections.
@@ -124,22 +99,16 @@ std::string_view ElfFile::section(std::string_view name) {
   if (section == nullptr) return {};
   const auto [entry, is_new] = expanded_.try_emplace(section);
   const std::string_view stored = contents(*section);
-  if (is_new) entry->second = gnu_style ? expand_gnu_style(stored) : expand(name, stored);
-  return entry->second;
+  if (is_new) entry->second = gnu_style ? expand_gnu_section(stored) : expand_section(stored);
+  return entry->second.bytes();
 }
 
 std::vector<ElfFile::FunctionRange> ElfFile::functions() {
   const Section* frames = find(".eh_frame");
   if (frames == nullptr) return {};
-  llvm::DWARFDebugFrame table(llvm::Triple::UnknownArch, true, frames->sh_addr);
-  // The entries before a malformed one are still good.
-  llvm::consumeError(table.parse({llvm::StringRef(section(".eh_frame")), true, sizeof(uint64_t)}));
   std::vector<FunctionRange> found;
-  for (const llvm::dwarf::FrameEntry& entry : table.entries()) {
-    const auto* function = llvm::dyn_cast<llvm::dwarf::FDE>(&entry);
-    if (function == nullptr || function->getAddressRange() == 0) continue;
-    const uint64_t start = function->getInitialLocation();
-    found.push_back({{start, start + function->getAddressRange()}, start});
+  for (const AddressRange range : ranges_in_eh_frame(section(".eh_frame"), frames->sh_addr)) {
+    found.push_back({range, range.start});
   }
   std::ranges::sort(found, {}, &FunctionRange::function);
   return found;

@@ -24,4 +24,4 @@ class Fetched(UserTest):
         # The compiler's record of every header that it read.
         headers = self.shell("ninja -C user/build -t deps")
         self.assertIn("strobo.h", headers)
-        self.assertNotRegex(headers, r"/(llvm|fmt|rapidjson|protozero|CLI)/|/(zlib|zstd|httplib)\.h")
+        self.assertNotRegex(headers, r"/(llvm|fmt|rapidjson|protozero|CLI)/|/(zlib|zstd|libdeflate|httplib)\.h")
