@@ -127,6 +127,7 @@ target_link_options(strobo_llvm INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--gc-sec
 if(STROBO_GLIBC_IS_SPLIT)
   # The host's LLVM may ask a newer glibc whether there is one thread alone. "No" is always safe.
   file(CONFIGURE OUTPUT single_threaded.c CONTENT "__attribute__((visibility(\"hidden\"))) char __libc_single_threaded;\n")
-  add_library(strobo_single_threaded STATIC ${PROJECT_BINARY_DIR}/single_threaded.c)
-  target_link_libraries(strobo_llvm INTERFACE strobo_single_threaded)
+  add_library(strobo_single_threaded OBJECT ${PROJECT_BINARY_DIR}/single_threaded.c)
+  strobo_for_shared_library(strobo_single_threaded)
+  target_link_libraries(strobo_llvm INTERFACE strobo_single_threaded $<TARGET_OBJECTS:strobo_single_threaded>)
 endif()

@@ -35,7 +35,8 @@ inline bool unshare_needs_one_thread(long flags) {
 }
 
 inline bool setns_needs_one_thread(long kinds) {
-  return kinds == 0 || (kinds & (CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWTIME)) != 0;
+  constexpr long kCloneNewTime = 0x80;  // Older headers lack it.
+  return kinds == 0 || (kinds & (CLONE_NEWUSER | CLONE_NEWNS | kCloneNewTime)) != 0;
 }
 
 // For a call that changes the rights of the calling thread alone.

@@ -12,6 +12,7 @@
 #include "frames.h"
 #include "platform/hosting.h"
 #include "platform/library_thread.h"
+#include "platform/linux/glibc/newer_functions.h"
 #include "platform/memory.h"
 
 namespace strobo::agent {
@@ -114,8 +115,7 @@ Start* prepare_start(const pthread_attr_t* attributes, void* function, void* arg
   if (!is_in_charge() || function == reinterpret_cast<void*>(&platform::LibraryThread::entry)) return nullptr;
   for (Start& start : starts) {
     if (start.taken.load(std::memory_order_relaxed) || start.taken.exchange(true, std::memory_order_acquire)) continue;
-    sigset_t own_mask{};
-    const bool inherits_mask = attributes == nullptr || pthread_attr_getsigmask_np(attributes, &own_mask) != 0;
+    const bool inherits_mask = attributes == nullptr || !platform::gives_signal_mask(*attributes);
     start.function = function;
     start.argument = argument;
     start.stack_size = stack_size_of(attributes);

@@ -6,6 +6,7 @@
 #include <array>
 #include <fstream>
 
+#include "platform/linux/own_thread_start.h"
 #include "platform/linux/signals.h"
 #include "platform/text_buffer.h"
 
@@ -39,7 +40,7 @@ pid_t SignalWitness::start() const {
   if (pid != 0) return pid;
   dup2(input_.get(), STDIN_FILENO);
   dup2(STDIN_FILENO, STDOUT_FILENO);
-  closefrom(STDERR_FILENO);
+  leave_shared_descriptors(std::array<intptr_t, 2>{STDIN_FILENO, STDOUT_FILENO});
   std::array<char*, 1> no_variables{};
   execle("/bin/cat", "cat", nullptr, no_variables.data());
   char byte = 0;

@@ -11,6 +11,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "old_glibc.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif

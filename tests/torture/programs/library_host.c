@@ -28,8 +28,13 @@ static void check(strobo_status status) {
 }
 
 static void* module_of(void* code) {
+#if __GLIBC_PREREQ(2, 35)  // Unlike dladdr, it does not wait for the loader's lock.
   struct dl_find_object found;
   return _dl_find_object(code, &found) == 0 ? found.dlfo_link_map : NULL;
+#else
+  Dl_info found;
+  return dladdr(code, &found) ? found.dli_fbase : NULL;
+#endif
 }
 
 static void* start_with_strobo(void* argument) {

@@ -4,7 +4,9 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 
+#include <csignal>
 #include <cstdint>
 #include <cstring>
 
@@ -22,6 +24,11 @@ inline const char* signal_name(int signal) { return sigabbrev_np(signal); }
 // It allocates nothing. Null if there is none.
 inline const char* error_text(int error) { return strerrordesc_np(error); }
 
+inline bool gives_signal_mask(const pthread_attr_t& attributes) {
+  sigset_t mask{};
+  return pthread_attr_getsigmask_np(&attributes, &mask) == 0;
+}
+
 }  // namespace strobo::platform
 
 #else
@@ -36,13 +43,21 @@ struct dl_find_object {
 };
 __attribute__((weak)) int _dl_find_object(void* address, dl_find_object* result) noexcept;
 __attribute__((weak)) const char* strerrordesc_np(int error) noexcept;
+__attribute__((weak)) int pthread_attr_getsigmask_np(const pthread_attr_t* attributes, sigset_t* mask);
 }
 
 namespace strobo::platform {
 
 inline bool has_dl_find_object() { return &_dl_find_object != nullptr; }
 inline const char* signal_name(int signal) { return listed_signal_name(signal); }
-inline const char* error_text(int error) { return (&strerrordesc_np != nullptr ? strerrordesc_np(error) : strerror(error)); }
+inline const char* error_text(int error) {
+  return (&strerrordesc_np != nullptr ? strerrordesc_np(error) : strerror(error));
+}
+
+inline bool gives_signal_mask(const pthread_attr_t& attributes) {
+  sigset_t mask{};
+  return &pthread_attr_getsigmask_np != nullptr && pthread_attr_getsigmask_np(&attributes, &mask) == 0;
+}
 
 }  // namespace strobo::platform
 
