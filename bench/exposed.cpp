@@ -1,7 +1,7 @@
 // Ordinary things that a program does, of which a signal that kills by default makes trouble. Each prints "done".
 //
 //   exposed reset   gives every signal its default action, by the system call
-//   exposed exec    blocks signals by the system call, and starts a program that no profiler enters, which unblocks them
+//   exposed exec    blocks signals by the system call, and starts an unprofiled program, which unblocks them
 //   exposed work    only computes, for a debugger to watch
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -24,7 +24,8 @@ ALONE: Contender = (None, 0)
 def interleaved_costs(workload: Workload, profilers: list[Profiler]) -> tuple[dict[Contender, list[Cost]],
                                                                               dict[Contender, float]]:
     """The costs of those that reach their rate, and every one's samples for each second of the program's CPU time."""
-    costs: dict[Contender, list[Cost]] = {ALONE: []} | {(each, rate): [] for rate in RATES_HZ for each in profilers}
+    contenders = [ALONE, *((each, rate) for rate in RATES_HZ for each in profilers)]
+    costs: dict[Contender, list[Cost]] = {each: [] for each in contenders}
     counts: dict[Contender, int] = {}
     reached: dict[Contender, float] = {}
     orders = random.Random(1)

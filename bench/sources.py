@@ -35,8 +35,8 @@ def measure(bench: Bench) -> None:
         "The kernel copies 8 KiB of stack": Floor(bench, "kernel"),
         "The kernel copies 63 KiB, its most": Floor(bench, "kernel", FLOOR_STACK=str(63 * 1024)),
     }
-    print_header(["Source", "Pause at 64 frames", "At 512", "Killed after resetting its handlers", "Killed after `exec`",
-                  "Stopped in gdb"])
+    print_header(["Source", "Pause at 64 frames", "At 512", "Killed after resetting its handlers",
+                  "Killed after `exec`", "Stopped in gdb"])
     pauses = {}
     for name, profiler in sources.items():
         commands = (Command([bench.program("pause"), str(frames), str(ROUND_S)]) for frames in (64, 512))

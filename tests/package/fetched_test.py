@@ -20,7 +20,8 @@ class Fetched(UserTest):
         program = self.build_with_cmake("user", "C", self.folder / "app.c", sample("FetchContent"),
                                         f"-DSTROBO_URL=file://{self.folder}/source {BARE}")
         self.assert_profiles_itself(program, ROOT / "build/bin/strobo")
-        self.assertEqual(self.shell(f"objdump -p {program} | awk '/NEEDED/ && !/ld-linux/ {{print $2}}'"), "libc.so.6\n")
+        needed = self.shell(f"objdump -p {program} | awk '/NEEDED/ && !/ld-linux/ {{print $2}}'")
+        self.assertEqual(needed, "libc.so.6\n")
         # The compiler's record of every header that it read.
         headers = self.shell("ninja -C user/build -t deps")
         self.assertIn("strobo.h", headers)

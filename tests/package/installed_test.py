@@ -25,7 +25,8 @@ class Installed(UserTest):
         cls.shell(script, HOME=str(cls.folder))
         cls.prefix = (cls.folder / ".local").rename(cls.folder / "moved")
         cls.variables = {"PATH": f"{cls.prefix}/bin:{os.environ['PATH']}", "CMAKE_PREFIX_PATH": str(cls.prefix),
-                         "PKG_CONFIG_PATH": f"{cls.prefix}/lib/pkgconfig", "LUA_CPATH": f"{cls.prefix}/lib/lua/5.4/?.so"}
+                         "PKG_CONFIG_PATH": f"{cls.prefix}/lib/pkgconfig",
+                         "LUA_CPATH": f"{cls.prefix}/lib/lua/5.4/?.so"}
 
     def test_the_two_commands(self) -> None:
         self.assertEqual(self.shell("command -v strobo"), f"{self.prefix}/bin/strobo\n")
@@ -45,7 +46,8 @@ class Installed(UserTest):
         self.assertIn(";main;sort_numbers;sort;", self.shell(f"{reader} plain.strobo"))
         self.assertRegex(self.shell(f"{reader} app.c"), "^refused: .*app.c")
         exported = self.shell(f"nm -DCj --defined-only {self.prefix}/lib/libstrobo-profile.so").splitlines()
-        self.assertEqual([name for name in exported if not re.match("strobo::(Recording::|export_f|symbolize)", name)], [])
+        public = "strobo::(Recording::|export_f|symbolize)"
+        self.assertEqual([name for name in exported if not re.match(public, name)], [])
 
     def test_the_lua_module(self) -> None:
         self.shell("""strobo record -o lua.strobo -- lua5.4 -l strobo -e \\
