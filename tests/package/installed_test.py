@@ -43,7 +43,7 @@ class Installed(UserTest):
         self.assert_profiles_itself("./app", LD_LIBRARY_PATH=f"{self.prefix}/lib")
         lines = sample("find_package").replace("::shared", "::symbols")
         reader = self.build_with_cmake("reader", "CXX", Path(__file__).with_name("reader.cpp"), lines)
-        self.assertIn(";main;sort_numbers;sort;", self.shell(f"{reader} plain.strobo"))
+        self.assertIn(";main;sort_numbers;sort: ascending;", self.shell(f"{reader} plain.strobo"))
         self.assertRegex(self.shell(f"{reader} app.c"), "^refused: .*app.c")
         exported = self.shell(f"nm -DCj --defined-only {self.prefix}/lib/libstrobo-profile.so").splitlines()
         public = "strobo::(Recording::|export_f|symbolize)"
@@ -100,9 +100,10 @@ class Deb(Installed):
         os.write(holder.stdin.fileno(), b"\n")
         assert holder.stdout.readline(), "no mount namespace could be made"
         cls.launcher = ["nsenter", f"--target={holder.pid}", "--mount", f"--wd={cls.folder}"]
+        # By whole paths, since the current folder still belongs to the outer namespace.
         cls.shell("""for top in usr etc var; do
-                       mkdir -p layers/$top/{upper,work}
-                       mount -t overlay -o lowerdir=/$top,upperdir=layers/$top/upper,workdir=layers/$top/work none /$top
+                       layer=$PWD/layers/$top && mkdir -p "$layer"/{upper,work}
+                       mount -t overlay -o "lowerdir=/$top,upperdir=$layer/upper,workdir=$layer/work" none /$top
                      done""")
         shutil.copytree(PACKAGES, cls.folder / "build-packages")
         # Images for containers tell dpkg to leave manuals out.
