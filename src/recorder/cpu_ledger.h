@@ -58,7 +58,9 @@ class CpuLedger {
     if (origin == platform::Interrupt::Origin::kKernel && accounted() > kMatureTicks * periods.timer) return 0;
     const int64_t repaid = std::min(excess_, periods.clock / 2);
     excess_ -= repaid;
-    int64_t weight = periods.clock - repaid;
+    const int64_t made_up = std::min(missed_, periods.clock / 8);
+    missed_ -= made_up;
+    int64_t weight = periods.clock - repaid + made_up;
     if (gap_.load(std::memory_order_relaxed) != 0) weight += gap_.exchange(0, std::memory_order_relaxed);
     account(weight);
     return weight;
@@ -68,12 +70,19 @@ class CpuLedger {
   Weight on_timer(int64_t cpu, platform::Interrupt::Origin origin, bool has_user_clock, const Periods& periods,
                   CpuRemainders* remainders) {
     using Origin = platform::Interrupt::Origin;
-    const int64_t owed = cpu - accounted_.load(std::memory_order_relaxed);
+    int64_t owed = cpu - accounted_.load(std::memory_order_relaxed);
     // In a virtual machine the user clock also counts time that the host took away, and the CPU clock does not.
     excess_ = owed < -2 * periods.clock ? -owed - periods.clock : 0;
-    // Kernel time is caught after one tick's worth on average. Far more than that is user time that the clock missed.
+    missed_ = has_user_clock ? std::clamp<int64_t>(owed, 0, missed_) : 0;
+    owed -= missed_;
     const int64_t since_last_tick = cpu - last_tick_.exchange(cpu, std::memory_order_relaxed);
-    if (has_user_clock && origin == Origin::kUserMode && owed < kImprobableTicks * periods.timer) return {};
+    if (has_user_clock && origin == Origin::kUserMode) {
+      // Kernel time is caught after one tick's worth on average. Far more than that is user time that the clock missed.
+      // That builds up slowly on a crowded machine, so it goes to many samples, and not all to this one.
+      const int64_t improbable = kImprobableTicks * periods.timer;
+      if (owed < improbable) return {};
+      owed -= improbable - std::exchange(missed_, improbable);
+    }
     Weight weight{std::max<int64_t>(owed, 0), origin != Origin::kUnmasking || owed < kImprobableTicks * periods.timer};
     account(weight.ns);
     if (has_user_clock && origin == Origin::kKernel && cpu > kMatureTicks * periods.timer) {
@@ -117,6 +126,7 @@ class CpuLedger {
   std::atomic<int64_t> held_{0};
   std::atomic<int64_t> last_tick_{0};
   int64_t excess_ = 0;
+  int64_t missed_ = 0;  // The part of what is owed that the user clock's samples make up for.
 };
 
 // Keeps the handler to a quarter of a thread's time, after a burst that lets cold caches fill. Shallow stacks have an

@@ -88,6 +88,26 @@ TEST(CpuLedger, TimeThatAVirtualMachineLostIsPaidBack) {
   EXPECT_NEAR(recorded, cpu, 4 * kPeriods.clock);
 }
 
+TEST(CpuLedger, PeriodsThatTheUserClockMissesDoNotAllGoToOneFunction) {
+  constexpr int64_t kStep = 2 * kMicrosecond, kWhole = kSecond;
+  constexpr std::array kShares{0.6, 0.3, 0.1};
+  for (unsigned seed = 1; seed <= 20; ++seed) {
+    CpuLedger ledger;
+    std::mt19937 random(seed);
+    std::array<double, 3> recorded{};
+    for (int64_t cpu = kStep; cpu <= kWhole; cpu += kStep) {
+      const int64_t ms = cpu / kMillisecond % 100;
+      double& total = recorded[(ms >= 60) + (ms >= 90)];
+      if (cpu % kPeriods.clock == 0 && random() % 16 != 0) total += ledger.on_user_clock(Origin::kUserMode, kPeriods);
+      if (cpu % kPeriods.timer == 0) total += ledger.on_timer(cpu, Origin::kUserMode, true, kPeriods, nullptr).ns;
+    }
+    const double sum = recorded[0] + recorded[1] + recorded[2];
+    EXPECT_EQ(sum + ledger.settle(kWhole), kWhole);
+    EXPECT_GT(sum, 0.95 * kWhole);
+    for (size_t function = 0; function < 3; ++function) EXPECT_NEAR(recorded[function] / sum, kShares[function], 0.015);
+  }
+}
+
 TEST(CostLimit, SamplesThatCostMoreThanTheirIntervalGetAQuarterOfTheTime) {
   constexpr int64_t kInterval = 100 * kMicrosecond, kCost = 500 * kMicrosecond;
   CostLimit limit;

@@ -49,7 +49,7 @@ static void time_three(int rounds, const char* format, int64_t (*first)(void), i
   printf(format, spent[0], spent[1], spent[2]);
 }
 
-static void split(void) { time_three(10, "large %lld\nmedium %lld\nsmall %lld\n", large, medium, small); }
+static void split(void) { time_three(20, "large %lld\nmedium %lld\nsmall %lld\n", large, medium, small); }
 
 // Only the faults are its own: the pages go back to the system outside it.
 FRAME static int64_t touch_pages(volatile char* pages, size_t size) {
