@@ -39,7 +39,7 @@ if(STROBO_SYSTEM STREQUAL "linux")
   if(STROBO_HAS_GLIBC)
     set(STROBO_LIBC glibc)
     # Before 2.34, threads and `dlopen` are in libraries of their own. Weak references alone would not bring those in.
-    check_symbol_exists(pthread_key_create pthread.h STROBO_GLIBC_IS_WHOLE)
+    check_symbol_exists(dlopen dlfcn.h STROBO_GLIBC_IS_WHOLE)
     if(NOT STROBO_GLIBC_IS_WHOLE)
       set(STROBO_GLIBC_IS_SPLIT ON)
       set(strobo_glibc_parts -Wl,--push-state,--no-as-needed,-lpthread,-ldl,--pop-state)

@@ -2,7 +2,7 @@
 if(STROBO_SYSROOT)
   set(CMAKE_EXE_LINKER_FLAGS -Wl,--build-id)
   add_link_options(LINKER:--dynamic-linker=${STROBO_SYSROOT}/lib64/ld-linux-x86-64.so.2
-                   LINKER:-rpath,${STROBO_SYSROOT}/lib64,-rpath,${STROBO_SYSROOT}/../../lib
+                   LINKER:--enable-new-dtags,-rpath,${STROBO_SYSROOT}/lib64,-rpath,${STROBO_SYSROOT}/../../lib
                    LINKER:--push-state,--no-as-needed,-lpthread,-ldl,-lrt,-lm,-lgcc_s,--pop-state)
   add_subdirectory(sampling)
   add_subdirectory(torture)
