@@ -39,7 +39,8 @@ class LibraryThread final : public OwnThread {
   Main main_ = nullptr;
   void* argument_ = nullptr;
   uintptr_t handle_ = 0;
-  std::atomic<uint32_t> id_{0};  // Written by the thread, after its last look at the rest.
+  [[maybe_unused]] intptr_t done_ = 0;  // An event, on a system where joining cannot always wait for the thread itself.
+  std::atomic<uint32_t> id_{0};         // Written by the thread, after its last look at the rest.
 };
 
 // Which signals the program has blocked in the calling thread, apart from any Undisturbed.

@@ -1,6 +1,7 @@
 #include "platform/library_thread.h"
 
 #include <cwchar>
+#include <utility>
 
 #include "platform/clock.h"
 #include "platform/compiler.h"
@@ -57,7 +58,7 @@ void* LibraryThread::entry(void* self) {
   auto& thread = *static_cast<LibraryThread*>(self);
   const Main main = thread.main_;
   void* argument = thread.argument_;
-  HANDLE done = handle_of(static_cast<intptr_t>(thread.handle_));
+  HANDLE done = handle_of(thread.done_);
   name_own_thread(thread.name_);
   thread.id_.store(own_thread_id());
   wake_all(thread.id_);
@@ -67,7 +68,7 @@ void* LibraryThread::entry(void* self) {
 }
 
 // A thread needs the loader's lock both to start and to end. So none is started under it, and join() waits for an
-// event, not for the thread.
+// event, and only briefly for the thread.
 bool LibraryThread::start(Main main, void* argument) {
   constexpr size_t kStackSize = 1 << 20;
   if (holds_loader_lock() || RtlDllShutdownInProgress() != 0) return false;
@@ -76,22 +77,29 @@ bool LibraryThread::start(Main main, void* argument) {
   main_ = main;
   argument_ = argument;
   id_.store(0);
-  handle_ = number_of(done.get());
-  if (!OwnedHandle(
-          CreateThread(nullptr, kStackSize, library_thread_main, this, STACK_SIZE_PARAM_IS_A_RESERVATION, nullptr))) {
+  done_ = number_of(done.get());
+  OwnedHandle thread(
+      CreateThread(nullptr, kStackSize, library_thread_main, this, STACK_SIZE_PARAM_IS_A_RESERVATION, nullptr));
+  if (!thread) {
     for (const intptr_t copy : passed_) CloseHandle(handle_of(copy));
-    handle_ = 0;
     return false;
   }
-  done.release();
+  if (done) {
+    handle_ = number_of(thread.release());
+    done.release();
+  }
   while (id_.load() == 0) wait_while(id_, 0, kNever);
   return true;
 }
 
 void LibraryThread::join() {
-  const OwnedHandle done(handle_of(static_cast<intptr_t>(handle_)));
-  if (done && RtlDllShutdownInProgress() == 0) WaitForSingleObject(done.get(), INFINITE);
-  handle_ = 0;
+  constexpr DWORD kPatienceMs = 100;
+  if (handle_ == 0) return;
+  const OwnedHandle thread(handle_of(static_cast<intptr_t>(std::exchange(handle_, 0)))), done(handle_of(done_));
+  if (RtlDllShutdownInProgress() != 0) return;
+  WaitForSingleObject(done.get(), INFINITE);
+  // Wine can crash if the process exits while one of its threads is ending.
+  if (!holds_loader_lock()) WaitForSingleObject(thread.get(), kPatienceMs);
 }
 
 // Windows has no signals to hold back, and cancels no thread. Strobo leaves `errno` alone, but not the last error.
