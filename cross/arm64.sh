@@ -33,8 +33,8 @@ on_guest() { STROBO_GUEST=$PWD/build-arm64/guest STROBO_BUILD=$PWD/build-arm64 p
 
 # Each of these starts a machine of its own.
 arm64_library() {
-  # Neither ends in good time on one slow core, where the first loses the state of half of its short waits.
-  local build=$PWD/build-arm64 left_out='States.HaveASlidingWindow*:Profiler.TenThousandStarts*'
+  # It does not end in good time on one slow core.
+  local build=$PWD/build-arm64 left_out='Profiler.TenThousandStarts*'
   [[ ${STROBO_CROSS_ALL:-} ]] || left_out+=':Saving.FromSeveralThreads*'
   echo "dev: on arm64, these tests of the library are skipped: $left_out" >&2
   # The first process stands in for `strobo`, and has the native one read.

@@ -246,7 +246,7 @@ TEST(States, AreReadAtTheSameInstantAsTheStack) {
 void fill_window(Profiler& profiler, strobo_state state, Duration window) {
   STROBO_STATE(state);
   ASSERT_TRUE(wait_until([&] {
-    spin(1ms);
+    spin(window * 5 / 4);  // A short wait that no check sees has no state.
     const auto times = profiler.recent_states(window, thread_id());
     const Duration total = std::accumulate(times.begin(), times.end(), Duration());
     EXPECT_LE(total, window * 5 / 4);
