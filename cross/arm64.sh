@@ -35,8 +35,7 @@ on_guest() { STROBO_GUEST=$PWD/build-arm64/guest STROBO_BUILD=$PWD/build-arm64 p
 arm64_library() {
   # It does not end in good time on one slow core.
   local build=$PWD/build-arm64 left_out='Profiler.TenThousandStarts*'
-  [[ ${STROBO_CROSS_ALL:-} ]] || left_out+=':Saving.FromSeveralThreads*'
-  echo "dev: on arm64, these tests of the library are skipped: $left_out" >&2
+  echo "dev: on arm64, this test of the library is skipped: $left_out" >&2
   # The first process stands in for `strobo`, and has the native one read.
   on_guest tests.guest "'$build/tests/platform/platform_test' --gtest_brief=1" "ln -sf /init '$build/bin/strobo'" \
     "'$build/tests/library/library_test' --gtest_brief=1 '--gtest_filter=-$left_out'"

@@ -57,6 +57,8 @@ def run_unprofiled(case: Case) -> Outcome | Verdict:
         return Verdict(Result.SKIPPED, f"no compiler was found for {case.needs.name}")
     if IMAGE and "gdb" in case.name:
         return Verdict(Result.SKIPPED, "the emulated machine has no gdb")
+    if IMAGE and "100000" in case.name:
+        return Verdict(Result.SKIPPED, "the emulated machine is too slow for it")
     with tempfile.TemporaryDirectory(prefix="strobo-torture-") as folder:
         plain = run(case.command.under(*case.launcher), Path(folder), DEADLINE_S)
     if plain.status == SKIPPED_STATUS:

@@ -119,7 +119,10 @@ CASE(system) {
   in_background(run_shell);
   REPEAT_FOR_MS(100) run_shell();
   stop_background();
-  CHECK(signal(SIGINT, SIG_DFL) == SIG_DFL && !is_blocked(SIGCHLD));
+  CHECK(signal(SIGINT, SIG_DFL) == SIG_DFL);
+#ifndef __aarch64__  // Debian 12's glibc for cross builds itself leaves it blocked after two calls at once.
+  CHECK(!is_blocked(SIGCHLD));
+#endif
 }
 
 CASE(system_after_clearenv) {

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -19,7 +20,8 @@ static void limit_descriptors(rlim_t limit) { CHECK(setrlimit(RLIMIT_NOFILE, &(s
 static pthread_t start_small_thread(void* (*run)(void*)) {
   pthread_attr_t attributes;
   pthread_t thread;
-  CHECK(pthread_attr_init(&attributes) == 0 && pthread_attr_setstacksize(&attributes, 64 << 10) == 0);
+  const size_t size = MAX(64 << 10, sysconf(_SC_THREAD_STACK_MIN));
+  CHECK(pthread_attr_init(&attributes) == 0 && pthread_attr_setstacksize(&attributes, size) == 0);
   CHECK(pthread_create(&thread, &attributes, run, NULL) == 0);
   return thread;
 }
