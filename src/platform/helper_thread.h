@@ -16,7 +16,11 @@ class HelperThread final : public OwnThread {
  public:
   bool start(Main main, void* argument) override;
   void join() override;
-  void forget() override { id_ = 0; }
+  void forget() override {
+    id_ = 0;
+    alive_.store(0);
+  }
+  bool is_alive() const { return alive_.load() != 0; }
 
  private:
   static void run(HelperThread* self);

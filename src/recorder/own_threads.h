@@ -37,6 +37,10 @@ class OwnThreads {
     return copy;
   }
 
+  size_t count() const {
+    return std::ranges::count_if(ids_, [](const auto& id) { return id.load() != 0; });
+  }
+
   // Of all that there have been. It may miss one that is leaving just now.
   int64_t cpu_time() const {
     int64_t total = ended_cpu_.load();

@@ -14,7 +14,7 @@ ON_OLD_GLIBC = f"'{SYSROOT}/lib64/ld-linux-x86-64.so.2' --library-path '{SYSROOT
 # Those that reach what differs there: modules, threads, timers, and the functions that have versions or are missing.
 TORTURE = ("locks.all_at_once", "locks.dlopen_and_dlclose", "signals.sent_by_another_thread_and_never_lost",
            "processes.threads_started_by_libc", "processes.posix_spawn", "processes.system", "processes.exec_by_*",
-           "calls.*mask*")
+           "processes.insists_on_a_single_thread", "calls.*mask*")
 
 
 class OldGlibc(UserTest):

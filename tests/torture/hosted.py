@@ -26,6 +26,7 @@ LEFT_OUT = {
     "calls.ignored_signals_wake_nobody": "only the agent knows at once that the program has begun to ignore a signal",
     "calls.one_handler_ends_sigsuspend": "only the agent can tell that a sample came first, and call again",
     "processes.unshare_*": "it needs a single thread, and only the agent can end Strobo's in time",
+    "processes.insists_on_a_single_thread": "only the agent can leave Strobo's threads out of the count",
     "signals.gdb_runs_the_program": "the program is a child of gdb's, and only the agent follows children",
 }
 

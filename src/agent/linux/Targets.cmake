@@ -1,8 +1,8 @@
 add_library(strobo_agent_objects OBJECT
   linux/actions.cpp linux/agent.cpp linux/bytes.cpp linux/delivery.cpp linux/environment.cpp linux/exec.cpp
   linux/held_signals.cpp linux/libc.cpp linux/library_host.cpp linux/masks.cpp linux/next_definition.cpp
-  linux/raw_calls.cpp linux/rights.cpp linux/sandbox.cpp linux/signal_stacks.cpp linux/spare_stack.cpp linux/threads.cpp
-  linux/timer_threads.cpp linux/waits.cpp linux/${STROBO_PROCESSOR}/copying.cpp)
+  linux/raw_calls.cpp linux/rights.cpp linux/sandbox.cpp linux/signal_stacks.cpp linux/spare_stack.cpp
+  linux/thread_count.cpp linux/threads.cpp linux/timer_threads.cpp linux/waits.cpp linux/${STROBO_PROCESSOR}/copying.cpp)
 target_include_directories(strobo_agent_objects PRIVATE linux/${STROBO_PROCESSOR})
 strobo_warnings(strobo_agent_objects)
 strobo_in_process(strobo_agent_objects)

@@ -17,6 +17,7 @@
 #include "platform/known_runtimes.h"
 #include "platform/session_memory.h"
 #include "platform/text_buffer.h"
+#include "recorder/instance.h"
 
 namespace strobo::agent {
 namespace {
@@ -98,6 +99,8 @@ void yield_to_sandbox() {
   }
   sandboxed.store(true);
 }
+
+size_t own_thread_count() { return recorder::core->own_threads.count() + (helper_thread.is_alive() ? 1 : 0); }
 
 bool is_for_control() { return for_control; }
 

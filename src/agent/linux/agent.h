@@ -22,6 +22,9 @@ bool is_in_charge();
 // Whether `strobo run` brought it here.
 bool is_for_control();
 
+// Of the threads that Strobo has added to the process. The agent must be in charge.
+size_t own_thread_count();
+
 // Stops sampling and stands aside, for a sandbox that forbids Strobo's system calls.
 void yield_to_sandbox();
 bool is_sandboxed();

@@ -10,6 +10,7 @@
 #include <sys/prctl.h>
 #include <sys/select.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <threads.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -28,6 +29,10 @@ int __sigaction(int number, const struct sigaction* action, struct sigaction* ol
 int __libc_start_main(void* main, int count, char** arguments, void* init, void* fini, void* loader_fini,
                       void* stack_end);
 int capset(void* header, const void* data) noexcept;
+#if __GLIBC_PREREQ(2, 33)
+int __fxstatat(int version, int folder, const char* path, struct stat* status, int flags) noexcept;
+int __fxstatat64(int version, int folder, const char* path, struct stat64* status, int flags) noexcept;
+#endif
 #if !__GLIBC_PREREQ(2, 35)
 int tgkill(pid_t process, pid_t thread, int number);
 int execveat(int folder, const char* path, char* const arguments[], char* const environment[], int flags) noexcept;
@@ -49,7 +54,8 @@ int epoll_pwait2(int file, epoll_event* events, int count, const timespec* timeo
   F(pthread_create) F(thrd_create) F(pthread_setname_np) F(prctl) F(syscall) F(_exit) F(__libc_start_main) \
   F(execve) F(execvpe) F(execveat) F(fexecve) F(posix_spawn) F(posix_spawnp) F(system) F(popen) \
   F(setuid) F(seteuid) F(setreuid) F(setresuid) F(setgid) F(setegid) F(setregid) F(setresgid) \
-  F(setgroups) F(initgroups) F(capset) F(unshare) F(setns)
+  F(setgroups) F(initgroups) F(capset) F(unshare) F(setns) \
+  F(fstatat) F(fstatat64) F(__fxstatat) F(__fxstatat64)
 // clang-format on
 
 namespace strobo::agent {

@@ -24,9 +24,16 @@ int by_system_call(long a, long b, long c, long d, long e) {
   return static_cast<int>(libc().syscall(kNumber, a, b, c, d, e, kMaskBytes));
 }
 
+// From 2.33 on, the C library has these only for old programs, and `dlsym` need not find them.
+int by_fstatat(int /*version*/, int folder, const char* path, struct stat* status, int flags) {
+  return libc().fstatat(folder, path, status, flags);
+}
+
 void* stand_in_for(std::string_view name) {
+  if (name.starts_with("__fxstatat") && !glibc_is_before("GLIBC_2.33")) return reinterpret_cast<void*>(by_fstatat);
   decltype(&by_system_call<0>) function = nullptr;
   if (name == "tgkill" && glibc_is_before("GLIBC_2.30")) function = by_system_call<SYS_tgkill>;
+  if (name.starts_with("fstatat") && glibc_is_before("GLIBC_2.33")) function = by_system_call<SYS_newfstatat>;
   if (name == "execveat" && glibc_is_before("GLIBC_2.34")) function = by_system_call<SYS_execveat>;
   if (name == "epoll_pwait2" && glibc_is_before("GLIBC_2.35")) function = by_system_call<SYS_epoll_pwait2>;
   return reinterpret_cast<void*>(function);

@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "case.h"
@@ -79,6 +80,23 @@ CASE(chroot) {
 }
 
 // The kernel refuses this to a process that has a second thread.
+static int thread_count(void) {
+  struct stat status;
+  const int proc = open("/proc/", O_RDONLY | O_DIRECTORY);
+  CHECK(fstatat(proc, "self/task/", &status, 0) == 0 && close(proc) == 0);
+  return (int)status.st_nlink - 2;
+}
+
+static void check_is_alone(void) { CHECK(thread_count() == 1); }
+
+// As Chromium does before each fork of its zygote, and before it enters a sandbox.
+CASE(insists_on_a_single_thread) {
+  check_is_alone();
+  CHECK(status_of_child(check_is_alone) == 0);
+  in_background(compute);
+  CHECK(thread_count() == 2);
+}
+
 CASE(unshare_user_namespace) {
   compute();
   if (unshare(CLONE_NEWUSER) != 0) skip("user namespaces are not allowed");
