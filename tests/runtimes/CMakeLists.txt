@@ -35,7 +35,7 @@ endif()
 foreach(class api_test.GeneratedCode api_test.Fibers api_test.TinyMachine features_test.Allocations
               features_test.Files features_test.Gauges lua_test.Sampling lua_test.Tracing lua_test.Interface
               tracing_test.UnderRecord tracing_test.ByTheLibrary unmodified_test.Lists unmodified_test.Node
-              unmodified_test.Java unmodified_test.Python)
+              unmodified_test.Java unmodified_test.Python unmodified_test.Chromium)
   add_test(NAME runtimes.${class} COMMAND Python3::Interpreter -m unittest -v tests.runtimes.${class}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(runtimes.${class} PROPERTIES LABELS runtimes TIMEOUT 300 ENVIRONMENT STROBO_BUILD=${PROJECT_BINARY_DIR}

@@ -102,3 +102,16 @@ class Python(RealRuntime):
         self.assertIn("PYTHONPERFSUPPORT is set", self.errors)
         self.assert_has_path(["_start", "Py_RunMain", "<module>", "thirty", "builtin_sorted", "scatter"])
         self.assert_mostly_whole()
+
+
+class Chromium(RuntimeTest):
+    def test_it_runs_with_its_zygotes_and_sandboxes(self) -> None:
+        browser = Path(os.environ.get("CHROMIUM", "/usr/bin/chromium"))
+        self.need(browser)
+        offline = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-background-networking", "--no-first-run"]
+        alone = {"HOME": str(self.folder), **{f"DBUS_{bus}_BUS_ADDRESS": "disabled:" for bus in ("SYSTEM", "SESSION")}}
+        page = self.record(Command([browser, "--headless", "--disable-gpu", *offline,
+                                    *(["--no-sandbox"] if os.geteuid() == 0 else []), "--dump-dom",
+                                    "data:text/html,<script>document.write(6 * 7)</script>"], alone))
+        self.assertIn("</script></head><body>42</body>", "".join(page))
+        self.assertIn("--type=zygote", str(self.report(SAVED)["processes"]))
