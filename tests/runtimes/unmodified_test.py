@@ -1,5 +1,6 @@
 """Runtimes that know nothing of Strobo, and the files in which they list their code."""
 
+import json
 import os
 from pathlib import Path
 
@@ -103,9 +104,17 @@ class Python(RealRuntime):
         self.assert_has_path(["_start", "Py_RunMain", "<module>", "thirty", "builtin_sorted", "scatter"])
         self.assert_mostly_whole()
 
+    def test_stat_is_seen_in_a_program_that_was_built_for_an_old_glibc(self) -> None:
+        self.need(PYTHON)
+        self.record(Command([PYTHON, "-Ic", "import os; os.path.exists('absent')"]), "--features", "fileio")
+        trace = json.loads("".join(self.lines_of(STROBO, "export", SAVED, "--format", "trace-event", "-o", "-")))
+        asked = [event["args"]["path"] for event in trace["traceEvents"] if event["name"] == "stat" and "args" in event]
+        self.assertIn(str(self.folder.resolve() / "absent"), asked)
+
 
 class Chromium(RuntimeTest):
-    def test_it_runs_with_its_zygotes_and_sandboxes(self) -> None:
+    def test_it_runs_with_its_zygotes(self) -> None:
+        """And in its sandboxes, except as root, where it refuses them."""
         browser = Path(os.environ.get("CHROMIUM", "/usr/bin/chromium"))
         self.need(browser)
         offline = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-background-networking", "--no-first-run"]

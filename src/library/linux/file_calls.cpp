@@ -26,9 +26,10 @@ enum class Result : uint8_t { kStatus, kBytes, kItems, kPointer };
 
 struct FileCall {
   std::string_view name;
-  const char* marker;
+  char marker[6];  // Not a pointer, which would take a relocation.
   Subject subject;
   Result result;
+  uint8_t first_argument = 0;
 };
 
 constexpr FileCall opening(std::string_view name, Subject subject = Subject::kPath, Result result = Result::kStatus) {
@@ -38,6 +39,10 @@ constexpr FileCall reading(std::string_view name) { return {name, "read", Subjec
 constexpr FileCall writing(std::string_view name) { return {name, "write", Subject::kDescriptor, Result::kBytes}; }
 constexpr FileCall syncing(std::string_view name) { return {name, "fsync", Subject::kDescriptor, Result::kStatus}; }
 constexpr FileCall asking(std::string_view name, Subject subject) { return {name, "stat", subject, Result::kStatus}; }
+// A program that was built for glibc before 2.33 calls these instead, with a version first.
+constexpr FileCall asking_old(std::string_view name, Subject subject) {
+  return {name, "stat", subject, Result::kStatus, 1};
+}
 
 // clang-format off
 constexpr auto kCalls = std::to_array<FileCall>({
@@ -54,7 +59,11 @@ constexpr auto kCalls = std::to_array<FileCall>({
     asking("stat", Subject::kPath), asking("stat64", Subject::kPath), asking("lstat", Subject::kPath),
     asking("lstat64", Subject::kPath), asking("fstat", Subject::kDescriptor), asking("fstat64", Subject::kDescriptor),
     asking("fstatat", Subject::kFolderAndPath), asking("fstatat64", Subject::kFolderAndPath),
-    asking("statx", Subject::kFolderAndPath)});
+    asking("statx", Subject::kFolderAndPath),
+    asking_old("__xstat", Subject::kPath), asking_old("__xstat64", Subject::kPath),
+    asking_old("__lxstat", Subject::kPath), asking_old("__lxstat64", Subject::kPath),
+    asking_old("__fxstat", Subject::kDescriptor), asking_old("__fxstat64", Subject::kDescriptor),
+    asking_old("__fxstatat", Subject::kFolderAndPath), asking_old("__fxstatat64", Subject::kFolderAndPath)});
 // clang-format on
 
 // Each is written once, before its hook can be called.
@@ -101,11 +110,12 @@ std::string_view path_from(int folder, long path, std::span<char> buffer) {
 }
 
 std::string_view path_of(const FileCall& call, const Arguments& arguments, std::span<char> buffer) {
-  if (call.subject == Subject::kPath) return path_from(AT_FDCWD, arguments[0], buffer);
-  if (call.subject == Subject::kFolderAndPath) return path_from(static_cast<int>(arguments[0]), arguments[1], buffer);
+  const long first = arguments[call.first_argument], second = arguments[call.first_argument + 1];
+  if (call.subject == Subject::kPath) return path_from(AT_FDCWD, first, buffer);
+  if (call.subject == Subject::kFolderAndPath) return path_from(static_cast<int>(first), second, buffer);
   const bool is_stream = call.subject != Subject::kDescriptor;
-  return path_of_descriptor(
-      is_stream ? platform::descriptor_of(stream_of(call, arguments)) : static_cast<int>(arguments[0]), buffer);
+  return path_of_descriptor(is_stream ? platform::descriptor_of(stream_of(call, arguments)) : static_cast<int>(first),
+                            buffer);
 }
 
 struct Use {
