@@ -16,11 +16,9 @@ class HelperThread final : public OwnThread {
  public:
   bool start(Main main, void* argument) override;
   void join() override;
-  void forget() override {
-    id_ = 0;
-    alive_.store(0);
-  }
-  bool is_alive() const { return alive_.load() != 0; }
+  void forget() override { id_ = 0; }
+  // For any thread. It is 0 while there is none.
+  ThreadId id() const { return __atomic_load_n(&id_, __ATOMIC_RELAXED); }
 
  private:
   static void run(HelperThread* self);

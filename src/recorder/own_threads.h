@@ -37,8 +37,12 @@ class OwnThreads {
     return copy;
   }
 
-  size_t count() const {
-    return std::ranges::count_if(ids_, [](const auto& id) { return id.load() != 0; });
+  // How many the system may list now. They are counted in the order of a thread's life, so that none slips through.
+  size_t most_listed() const {
+    const auto is_listed = [](platform::ThreadId id) { return id != 0 && platform::cpu_time(id); };
+    size_t count = starting.load();
+    count += std::ranges::count_if(ids_, is_listed);
+    return count + std::ranges::count_if(latest_leavers_, is_listed);
   }
 
   // Of all that there have been. It may miss one that is leaving just now.

@@ -100,7 +100,10 @@ void yield_to_sandbox() {
   sandboxed.store(true);
 }
 
-size_t own_thread_count() { return recorder::core->own_threads.count() + (helper_thread.is_alive() ? 1 : 0); }
+size_t own_thread_count() {
+  const platform::ThreadId helper = helper_thread.id();
+  return recorder::core->own_threads.most_listed() + (helper != 0 && platform::cpu_time(helper) ? 1 : 0);
+}
 
 bool is_for_control() { return for_control; }
 

@@ -22,7 +22,8 @@ bool is_in_charge();
 // Whether `strobo run` brought it here.
 bool is_for_control();
 
-// Of the threads that Strobo has added to the process. The agent must be in charge.
+// Of the threads that Strobo has added to the process; one that is starting may count twice. The agent must be in
+// charge.
 size_t own_thread_count();
 
 // Stops sampling and stands aside, for a sandbox that forbids Strobo's system calls.

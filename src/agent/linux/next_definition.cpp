@@ -24,13 +24,7 @@ int by_system_call(long a, long b, long c, long d, long e) {
   return static_cast<int>(libc().syscall(kNumber, a, b, c, d, e, kMaskBytes));
 }
 
-// From 2.33 on, the C library has these only for old programs, and `dlsym` need not find them.
-int by_fstatat(int /*version*/, int folder, const char* path, struct stat* status, int flags) {
-  return libc().fstatat(folder, path, status, flags);
-}
-
 void* stand_in_for(std::string_view name) {
-  if (name.starts_with("__fxstatat") && !glibc_is_before("GLIBC_2.33")) return reinterpret_cast<void*>(by_fstatat);
   decltype(&by_system_call<0>) function = nullptr;
   if (name == "tgkill" && glibc_is_before("GLIBC_2.30")) function = by_system_call<SYS_tgkill>;
   if (name.starts_with("fstatat") && glibc_is_before("GLIBC_2.33")) function = by_system_call<SYS_newfstatat>;
@@ -43,6 +37,8 @@ void* stand_in_for(std::string_view name) {
 
 void* find_next_definition(const char* name) {
   if (void* stand_in = stand_in_for(name)) return stand_in;
+  // Some releases have these only for old programs, where `dlsym` does not find them.
+  if (std::string_view(name).starts_with("__fxstatat")) return dlvsym(RTLD_NEXT, name, kFxstatatVersion);
   void* found = dlsym(RTLD_NEXT, name);
   // Until 2.36 that gives the first version. One of another library, such as a sanitizer's, is kept.
   for (const Renewed& function : kRenewedFunctions) {

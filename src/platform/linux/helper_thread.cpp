@@ -43,10 +43,8 @@ bool HelperThread::start(Main main, void* argument) {
                           CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
   alive_.store(1);
   const BlockAllSignals inherited;
-  const bool started = strobo_clone(kFlags, thread_memory + kStackSize, &id_, &alive_,
-                                    static_cast<void*>(control_block), this, reinterpret_cast<void*>(&run)) > 0;
-  if (!started) alive_.store(0);
-  return started;
+  return strobo_clone(kFlags, thread_memory + kStackSize, &id_, &alive_, static_cast<void*>(control_block), this,
+                      reinterpret_cast<void*>(&run)) > 0;
 }
 
 void HelperThread::join() {

@@ -1,12 +1,14 @@
 #include "platform/linux/signal_witness.h"
 
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <array>
+#include <filesystem>
 #include <fstream>
+#include <vector>
 
-#include "platform/linux/own_thread_start.h"
 #include "platform/linux/signals.h"
 #include "platform/text_buffer.h"
 
@@ -20,6 +22,18 @@ SignalMask pending_in(pid_t process) {
     if (line.starts_with(kLabel)) return leading_number(line.substr(kLabel.size()), 16);
   }
   return 0;
+}
+
+// glibc has `closefrom` only since 2.34, and Linux the system call since 5.9.
+void close_from(int first) {
+  if (syscall(SYS_close_range, first, ~0U, 0) == 0) return;
+  std::error_code error;
+  std::vector<int> numbers;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", error))
+    numbers.push_back(static_cast<int>(leading_number(entry.path().filename().native(), 10)));
+  for (const int number : numbers) {
+    if (number >= first) close(number);
+  }
 }
 
 }  // namespace
@@ -40,7 +54,7 @@ pid_t SignalWitness::start() const {
   if (pid != 0) return pid;
   dup2(input_.get(), STDIN_FILENO);
   dup2(STDIN_FILENO, STDOUT_FILENO);
-  leave_shared_descriptors(std::array<intptr_t, 2>{STDIN_FILENO, STDOUT_FILENO});
+  close_from(STDERR_FILENO);
   std::array<char*, 1> no_variables{};
   execle("/bin/cat", "cat", nullptr, no_variables.data());
   char byte = 0;
