@@ -2,8 +2,6 @@
 
 A line that has been released never changes or goes, except that a struct whose first field is `size` may grow at its
 end. To accept an addition, add the lines that the failure shows.
-
-profile.hpp has no list: its libraries are static, and its layouts are those of the user's C++ library.
 """
 
 from __future__ import annotations
@@ -42,6 +40,9 @@ class Symbols(ListTest):
     def test_library(self) -> None:
         self.assert_listed(exports_of(BUILD / "lib/libstrobo.so"), "library_symbols.txt")
 
+    def test_reading_library(self) -> None:
+        self.assert_listed(exports_of(BUILD / "lib/libstrobo-profile.so"), "profile_symbols.txt")
+
     def test_agent(self) -> None:
         name = f"agent_symbols_{os.environ['PROCESSOR']}.txt"
         if not (LISTS / name).exists():
@@ -57,6 +58,13 @@ class Layouts(ListTest):
 
     def test_structs_and_enums(self) -> None:
         self.assert_listed(layouts_in(INCLUDE, os.environ["CC"], self.folder), "layouts.txt")
+
+    def test_reading_library(self) -> None:
+        """With libstdc++. `ExportOptions` has no `size`, so it cannot grow."""
+        source = self.folder / "sizes.cpp"
+        source.write_text("#include <strobo/profile.hpp>\n"
+                          "static_assert(sizeof(strobo::ExportOptions) == 240 && sizeof(strobo::Recording) == 8);\n")
+        self.lines_of(os.environ["CC"], "-std=c++20", "-fsyntax-only", f"-I{INCLUDE}", source, status=0)
 
     def test_a_new_header_is_noticed(self) -> None:
         include = shutil.copytree(INCLUDE, self.folder / "include")
