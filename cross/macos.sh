@@ -5,7 +5,7 @@ cross_macos() {
   need clang-19 lld-19 llvm-19
   if [[ ! -x build-tools/zig/bin/zig ]]; then
     echo "dev: installing zig in build-tools" >&2
-    micromamba create -qy -p "$PWD/build-tools/zig" -c conda-forge zig=0.15.2 >&2
+    conda_create zig zig=0.15.2
   fi
   conda_libraries osx-arm64 zstd zlib libzlib
   conda_libraries osx-64 zstd zlib libzlib

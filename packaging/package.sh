@@ -8,11 +8,12 @@ self_contained=("${compiled_in[@]}" zlib1g-dev libzstd-dev libcpp-httplib-dev g+
 
 # pack BUILD GENERATOR DEBIAN_PACKAGE... adds what is in build-packages/extra, and those packages' notices.
 pack() {
-  local name extra=$PWD/build-packages/extra
+  local name extra=$PWD/build-packages/extra prefix=.
+  [[ $2 != DEB ]] || prefix=usr
   for name in "${@:3}"; do
     install -D -m 644 "/usr/share/doc/$name/copyright" "$extra/share/doc/strobo/notices/${name%-dev}.txt"
   done
-  cpack --config "$1/CPackConfig.cmake" -G "$2" -B build-packages -D "CPACK_INSTALLED_DIRECTORIES=$extra;." >&2
+  cpack --config "$1/CPackConfig.cmake" -G "$2" -B build-packages -D "CPACK_INSTALLED_DIRECTORIES=$extra;$prefix" >&2
   rm -r "$extra" build-packages/_CPack_Packages
 }
 
@@ -31,8 +32,8 @@ package_tarball() {
   conda_libraries linux-64 cpp-httplib=0.18.7
   if [[ ! -d build-tools/portable/conda-meta ]]; then
     echo "dev: installing a compiler for glibc 2.28 in build-tools" >&2
-    micromamba create -qy -p "$PWD/build-tools/portable" -c conda-forge gxx_impl_linux-64=12 sysroot_linux-64=2.28 \
-      zlib zstd-static lua=5.4 >&2
+    conda_create portable gxx_impl_linux-64=12 sysroot_linux-64=2.28 \
+      zlib zstd-static lua=5.4
     # This compiler would have every program look for libraries in its own folder.
     sed -i 's/%{!static:-rpath [^}]*}//' build-tools/portable/lib/gcc/*/*/specs
   fi

@@ -106,10 +106,15 @@ class Deb(Installed):
                        mount -t overlay -o "lowerdir=/$top,upperdir=$layer/upper,workdir=$layer/work" none /$top
                      done""")
         shutil.copytree(PACKAGES, cls.folder / "build-packages")
+        paths = cls.shell("dpkg-deb --fsys-tarfile build-packages/*.deb | tar -t").splitlines()
+        assert all(path.startswith("./usr/") for path in paths), "the package has files outside the layers"
         # Images for containers tell dpkg to leave manuals out.
         cls.shell("grep -rl path-exclude /etc/dpkg | xargs -r rm || true")
         cls.shell(sample("apt-get install"), DEBIAN_FRONTEND="noninteractive")
         cls.prefix = Path("/usr")
+
+    def test_the_notices_are_with_the_docs(self) -> None:
+        self.assertIn("llvm-19.txt", self.shell("ls /usr/share/doc/strobo/notices"))
 
     def test_an_ordinary_user_can_record(self) -> None:
         self.folder.chmod(0o777)
