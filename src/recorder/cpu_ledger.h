@@ -74,15 +74,15 @@ class CpuLedger {
     // In a virtual machine the user clock also counts time that the host took away, and the CPU clock does not.
     excess_ = owed < -2 * periods.clock ? -owed - periods.clock : 0;
     missed_ = has_user_clock ? std::clamp<int64_t>(owed, 0, missed_) : 0;
-    owed -= missed_;
     const int64_t since_last_tick = cpu - last_tick_.exchange(cpu, std::memory_order_relaxed);
     if (has_user_clock && origin == Origin::kUserMode) {
       // Kernel time is caught after one tick's worth on average. Far more than that is user time that the clock missed.
-      // That builds up slowly on a crowded machine, so it goes to many samples, and not all to this one.
-      const int64_t improbable = kImprobableTicks * periods.timer;
-      if (owed < improbable) return {};
-      owed -= improbable - std::exchange(missed_, improbable);
+      if (owed < kImprobableTicks * periods.timer) return {};
+      // Where that has built up slowly, as on a crowded machine, most of it is other functions'.
+      const bool is_gradual = accounted() - std::exchange(accounted_at_catch_up_, cpu) > 3 * owed;
+      missed_ = is_gradual ? kSpreadTicks * periods.timer : 0;
     }
+    owed -= missed_;
     Weight weight{std::max<int64_t>(owed, 0), origin != Origin::kUnmasking || owed < kImprobableTicks * periods.timer};
     account(weight.ns);
     if (has_user_clock && origin == Origin::kKernel && cpu > kMatureTicks * periods.timer) {
@@ -107,6 +107,7 @@ class CpuLedger {
 
  private:
   static constexpr int64_t kImprobableTicks = 10;
+  static constexpr int64_t kSpreadTicks = 8;
   static constexpr int64_t kMatureTicks = 50;  // Until then, an exact total matters more than even shares.
 
   // What is owed may be the previous function's. So a tick weighs the ticks that it stands for, and makes up only a
@@ -127,6 +128,7 @@ class CpuLedger {
   std::atomic<int64_t> last_tick_{0};
   int64_t excess_ = 0;
   int64_t missed_ = 0;  // The part of what is owed that the user clock's samples make up for.
+  int64_t accounted_at_catch_up_ = 0;
 };
 
 // Keeps the handler to a quarter of a thread's time, after a burst that lets cold caches fill. Shallow stacks have an

@@ -108,6 +108,18 @@ TEST(CpuLedger, PeriodsThatTheUserClockMissesDoNotAllGoToOneFunction) {
   }
 }
 
+TEST(CpuLedger, NeverOwesMoreThanTenTicksWhenTheUserClockStops) {
+  for (const int64_t stops_at : {int64_t{0}, kSecond}) {
+    CpuLedger ledger;
+    for (int64_t cpu = kPeriods.timer; cpu < 2 * kSecond; cpu += kPeriods.timer) {
+      for (int period = 0; period < 4 && cpu < stops_at && ledger.accounted() < cpu; ++period)
+        ledger.on_user_clock(Origin::kUserMode, kPeriods);
+      ledger.on_timer(cpu, Origin::kUserMode, true, kPeriods, nullptr);
+      ASSERT_LT(cpu - ledger.accounted(), 10 * kPeriods.timer);
+    }
+  }
+}
+
 TEST(CostLimit, SamplesThatCostMoreThanTheirIntervalGetAQuarterOfTheTime) {
   constexpr int64_t kInterval = 100 * kMicrosecond, kCost = 500 * kMicrosecond;
   CostLimit limit;
