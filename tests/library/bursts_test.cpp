@@ -348,11 +348,13 @@ TEST(Bursts, EndWhenTheirThreadDoes) {
 TEST(Bursts, RunBesideAFlightRecorderOnTheSameThread) {
   Profiler profiler({.mode = Mode::kCpu, .threads = {"target"}});
   ASSERT_OK(profiler.start());
-  Duration measured{};
+  std::atomic<Duration> measured{};
   {
-    const BusyThread target("target", [&] { measured += first_work(); });
+    const BusyThread target("target", [&] { measured = measured.load() + first_work(); });
     EXPECT_GT(count(sample(target.id(), {.samples_per_burst = 300, .sampling_interval = 300us}).at(0), "first_work"),
               0U);
+    // The burst's interrupts cost the thread time in the kernel, of which up to ten ticks may end without a stack.
+    ASSERT_TRUE(wait_until([&] { return measured.load() >= 400ms; }));
   }
   EXPECT_TRUE(is_about(1e3 * weight_under(Saved(profiler).stacks(), "first_work"), measured));
 }
