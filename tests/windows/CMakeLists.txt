@@ -48,7 +48,7 @@ function(windows_test name)
 endfunction()
 
 foreach(class record_test.Stress record_test.Truth record_test.WholeStacks record_test.Commands record_test.Termination
-              control_test.Control features_test.Counters features_test.Files linking_test.Linking linking_test.Msvc
+              record_test.Exit control_test.Control features_test.Counters features_test.Files linking_test.Linking linking_test.Msvc
               safety_test.WhileSuspended)
   windows_test(${class} windows.${class})
 endforeach()

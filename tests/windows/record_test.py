@@ -100,6 +100,12 @@ class Commands(WindowsTest):
         self.assertEqual(difference["metric"], "cpu")
 
 
+class Exit(WindowsTest):
+    def test_a_thread_is_not_left_suspended_when_exitprocess_ends_the_helper(self) -> None:
+        for _ in range(20):
+            self.assertEqual(self.record(Command([SUBJECT, "nothing"]), "--precise", "--rate", "10000"), [])
+
+
 class Termination(WindowsTest):
     def await_work_in(self, name: str) -> None:
         deadline = time.monotonic() + DEADLINE_S

@@ -72,6 +72,8 @@ void* LibraryThread::entry(void* self) {
 bool LibraryThread::start(Main main, void* argument) {
   constexpr size_t kStackSize = 1 << 20;
   if (holds_loader_lock() || RtlDllShutdownInProgress() != 0) return false;
+  // Not before, since only one copy of the library can have the hook, and it should be the one that works.
+  if (static std::atomic<bool> is_first{true}; is_first.exchange(false)) watch_exit();
   OwnedHandle done(role_ == Role::kApart ? CreateEventW(nullptr, TRUE, FALSE, nullptr) : nullptr);
   if ((role_ == Role::kApart && !done) || !copy_handles(passed_)) return false;
   main_ = main;

@@ -117,12 +117,7 @@ void for_each_module(void (*visit)(void* base, void* context), void* context) {
       &call);
 }
 
-bool holds_loader_lock() {
-  constexpr unsigned long kPebInTeb = 0x60;
-  constexpr uint64_t kLockInPeb = 0x110;
-  return RtlIsCriticalSectionLockedByThread(
-             *reinterpret_cast<CRITICAL_SECTION**>(__readgsqword(kPebInTeb) + kLockInPeb)) != 0;
-}
+bool holds_loader_lock() { return RtlIsCriticalSectionLockedByThread(process_lock(kLoaderLockInPeb)) != 0; }
 
 void after_process_start(void (*function)()) {
   QueueUserAPC([](ULONG_PTR self) { reinterpret_cast<void (*)()>(self)(); }, GetCurrentThread(),

@@ -8,6 +8,13 @@
 
 namespace strobo::platform {
 
+constexpr uint64_t kPebLockInPeb = 0x38, kLoaderLockInPeb = 0x110;
+
+inline CRITICAL_SECTION* process_lock(uint64_t place_in_peb) {
+  constexpr unsigned long kPebInTeb = 0x60;
+  return *reinterpret_cast<CRITICAL_SECTION**>(__readgsqword(kPebInTeb) + place_in_peb);
+}
+
 // Until then, the next three know nothing. It may be repeated.
 void watch_loader();
 
@@ -31,6 +38,17 @@ HMODULE own_module();
 
 // Calls `function` on this thread once the loader has started the process, before the program's entry point.
 void after_process_start(void (*function)());
+
+// ExitProcess ends all other threads. If the helper had suspended the caller just then, nobody would resume it.
+// So after watch_exit(), ExitProcess first calls end_suspensions(), which waits for the one in progress.
+void watch_exit();
+void end_suspensions();
+
+// For an exit that goes round that hook: whether the locks that it takes first are held. SIGNAL-SAFE.
+inline bool may_be_exiting() {
+  return process_lock(kLoaderLockInPeb)->OwningThread != nullptr &&
+         process_lock(kPebLockInPeb)->OwningThread != nullptr;
+}
 
 // What the program has given to ExitProcess, if that was seen.
 UINT exit_code();

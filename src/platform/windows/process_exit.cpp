@@ -22,14 +22,19 @@ void WINAPI exit_hook(UINT code) {
   for (size_t index = exit_functions.size(); index-- > 0 && RtlDllShutdownInProgress() == 0;) {
     if (const auto function = exit_functions[index].exchange(nullptr)) function();
   }
+  if (RtlDllShutdownInProgress() == 0) end_suspensions();
   reinterpret_cast<decltype(&ExitProcess)>(next_exit)(code);
 }
 
 }  // namespace
 
-bool at_exit(void (*function)()) {
+void watch_exit() {
   const Redirection exit{"ExitProcess", reinterpret_cast<void*>(exit_hook), &next_exit};
   redirect({&exit, 1});
+}
+
+bool at_exit(void (*function)()) {
+  watch_exit();
   for (auto& place : exit_functions) {
     if (void (*none)() = nullptr; place.compare_exchange_strong(none, function)) return true;
   }

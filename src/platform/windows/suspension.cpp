@@ -23,8 +23,9 @@ HANDLE as_handle(uintptr_t number) { return reinterpret_cast<HANDLE>(number); }
 
 // Two copies of the library take each other's threads for the program's. If each suspended the other at once, both
 // would stay so, and so all copies in a process share this word. It orders nothing.
-std::atomic<bool> own_turn{false};
-std::atomic<std::atomic<bool>*> turn{&own_turn};
+enum class Turn : uint8_t { kFree, kTaken, kNoMore };
+std::atomic<Turn> own_turn{Turn::kFree};
+std::atomic<std::atomic<Turn>*> turn{&own_turn};
 
 void share_turn() {
   static std::atomic<bool> is_done{false};
@@ -34,23 +35,32 @@ void share_turn() {
   HANDLE section =
       CreateFileMappingW(INVALID_HANDLE_VALUE, nullptr, PAGE_READWRITE, 0, kPageSize, widen<48>(name.data()).data());
   void* memory = section != nullptr ? MapViewOfFile(section, FILE_MAP_WRITE, 0, 0, kPageSize) : nullptr;
-  if (memory != nullptr) turn.store(static_cast<std::atomic<bool>*>(memory));
+  if (memory != nullptr) turn.store(static_cast<std::atomic<Turn>*>(memory));
 }
 
-STROBO_THREAD_LOCAL PerThread<std::atomic<bool>*> turn_held;
+STROBO_THREAD_LOCAL PerThread<std::atomic<Turn>*> turn_held;
+
+bool claim(std::atomic<Turn>& word, Turn claimed, int64_t patience) {
+  for (const int64_t deadline = now() + patience;; SwitchToThread()) {
+    Turn seen = Turn::kFree;
+    if (word.compare_exchange_strong(seen, claimed)) return true;
+    if (seen == Turn::kNoMore || now() > deadline) return false;
+  }
+}
 
 bool take_turn() {
-  std::atomic<bool>* word = turn.load();
-  for (const int64_t deadline = now() + 2 * kMillisecond; word->exchange(true); SwitchToThread()) {
-    if (now() > deadline) return false;
-  }
-  *turn_held = word;
-  return true;
+  *turn_held = turn.load();
+  return !may_be_exiting() && claim(**turn_held, Turn::kTaken, 2 * kMillisecond);
 }
 
-void end_turn() { (*turn_held)->store(false); }
+void end_turn() { (*turn_held)->store(Turn::kFree); }
 
 }  // namespace
+
+void end_suspensions() {
+  share_turn();
+  claim(*turn.load(), Turn::kNoMore, kSecond);
+}
 
 bool ThreadHandle::open(ThreadId thread) {
   share_turn();
