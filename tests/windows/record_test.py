@@ -101,9 +101,9 @@ class Commands(WindowsTest):
 
 
 class Exit(WindowsTest):
-    def test_a_thread_is_not_left_suspended_when_exitprocess_ends_the_helper(self) -> None:
-        for _ in range(20):
-            self.assertEqual(self.record(Command([SUBJECT, "nothing"]), "--precise", "--rate", "10000"), [])
+    def test_no_thread_is_suspended_once_exitprocess_may_end_the_helper(self) -> None:
+        self.record(Command([SUBJECT, "held-exit"]))
+        self.assertEqual({"ten", "plain_work"} & set(self.costs("total")), {"ten"})
 
 
 class Termination(WindowsTest):

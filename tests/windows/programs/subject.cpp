@@ -12,6 +12,7 @@
 #include <thread>
 #include <vector>
 
+#include "platform/windows/loader.h"
 #include "platform/windows/unicode.h"
 #include "support/windows/work.h"
 
@@ -120,6 +121,24 @@ void run_child(const std::wstring& arguments) {
   WaitForSingleObject(child.hProcess, INFINITE);
 }
 
+// Another thread works while this one waits inside ExitProcess for the loader's lock.
+void hold_up_exit() {
+  static std::atomic<bool> is_locked;
+  std::thread([] {
+    CRITICAL_SECTION* lock = strobo::platform::process_lock(strobo::platform::kLoaderLockInPeb);
+    EnterCriticalSection(lock);
+    const std::atomic_ref count(lock->LockCount);
+    const LONG without_waiters = count.load();
+    for (int round = 0; round < 20; ++round) ten();
+    is_locked = true;
+    while (count.load() == without_waiters) Sleep(1);
+    plain_work();
+    LeaveCriticalSection(lock);
+  }).detach();
+  while (!is_locked) Sleep(1);
+  ExitProcess(0);
+}
+
 }  // namespace
 
 int wmain(int count, wchar_t** arguments) {  // NOLINT(readability-identifier-naming): the C library has named it.
@@ -128,6 +147,7 @@ int wmain(int count, wchar_t** arguments) {  // NOLINT(readability-identifier-na
   if (what == L"busy") busy();
   if (what == L"stress") stress(_wtoi(arguments[2]));
   if (what == L"work") plain_work(), sleeper();
+  if (what == L"held-exit") hold_up_exit();
   if (what == L"parent") run_child(L"work");
   if (what == L"echo") {
     for (int i = 2; i < count; ++i) std::printf("[%s]\n", strobo::platform::to_utf8(arguments[i]).c_str());
