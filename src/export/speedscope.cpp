@@ -68,7 +68,7 @@ class StackTexts {
     if (texts_.size() > kMostKept) {
       nodes_.clear();
       texts_.clear();
-      starts_ = {0};
+      starts_.assign(1, 0);
     }
     const uint32_t number = nodes_(node);
     if (number + 1 == starts_.size()) {

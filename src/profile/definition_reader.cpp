@@ -16,7 +16,7 @@ class DefinitionReader {
   void read(const BlockReader::Chunk& chunk) {
     if (chunk.segment != segment_) {
       segment_ = chunk.segment;
-      name_texts_ = {0};
+      name_texts_.assign(1, 0);
       named_binaries_.clear();
     }
     records_.spend(1);
