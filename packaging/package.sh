@@ -32,8 +32,7 @@ package_tarball() {
   conda_libraries linux-64 cpp-httplib=0.18.7
   if [[ ! -d build-tools/portable/conda-meta ]]; then
     echo "dev: installing a compiler for glibc 2.28 in build-tools" >&2
-    conda_create portable gxx_impl_linux-64=12 sysroot_linux-64=2.28 \
-      zlib zstd-static lua=5.4
+    conda_create portable gxx_impl_linux-64=12 sysroot_linux-64=2.28 zlib zstd-static lua=5.4
     # This compiler would have every program look for libraries in its own folder.
     sed -i 's/%{!static:-rpath [^}]*}//' build-tools/portable/lib/gcc/*/*/specs
   fi

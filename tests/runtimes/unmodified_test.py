@@ -1,6 +1,5 @@
 """Runtimes that know nothing of Strobo, and the files in which they list their code."""
 
-import json
 import os
 from pathlib import Path
 
@@ -107,8 +106,8 @@ class Python(RealRuntime):
     def test_stat_is_seen_in_a_program_that_was_built_for_an_old_glibc(self) -> None:
         self.need(PYTHON)
         self.record(Command([PYTHON, "-Ic", "import os; os.path.exists('absent')"]), "--features", "fileio")
-        trace = json.loads("".join(self.lines_of(STROBO, "export", SAVED, "--format", "trace-event", "-o", "-")))
-        asked = [event["args"]["path"] for event in trace["traceEvents"] if event["name"] == "stat" and "args" in event]
+        markers = self.report(SAVED, "--markers", "--limit", "0")["markers"]
+        asked = [marker["fields"]["path"] for marker in markers if marker["name"] == "stat"]
         self.assertIn(str(self.folder.resolve() / "absent"), asked)
 
 
