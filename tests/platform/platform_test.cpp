@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 #include <elf.h>
 #include <gtest/gtest.h>
+#include <link.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -118,10 +119,10 @@ TEST(Modules, TakesNothingElseForTheLoader) {
 bool find_both_ways(const void* code) {
   const auto address = reinterpret_cast<uint64_t>(code);
   LoadedObject listed, known;
-  const bool is_listed = find_listed_object(address, getauxval(AT_SYSINFO_EHDR), listed);
-  EXPECT_EQ(is_listed, find_object(address, getauxval(AT_SYSINFO_EHDR), known));
-  EXPECT_TRUE(!is_listed || (listed.bias == known.bias && listed.table_index == known.table_index));
-  return is_listed;
+  const bool is_found = find_listed_object(address, getauxval(AT_SYSINFO_EHDR), listed);
+  EXPECT_EQ(is_found, find_object(address, getauxval(AT_SYSINFO_EHDR), known));
+  EXPECT_TRUE(!is_found || (listed.bias == known.bias && listed.table_index == known.table_index));
+  return is_found;
 }
 
 void* open_plugin(const char* path, const void*& code) {
@@ -162,6 +163,51 @@ TEST(ObjectList, NeverLosesALibraryWhileAnotherThreadChangesTheList) {
   });
   const void* libc = dlsym(RTLD_DEFAULT, "qsort");
   while (rounds < 200) ASSERT_TRUE(find_both_ways(libc) && !find_both_ways(&rounds));
+}
+
+bool is_listed(const void* address) {
+  LoadedObject object;
+  return find_listed_object(reinterpret_cast<uint64_t>(address), getauxval(AT_SYSINFO_EHDR), object);
+}
+
+// Two libraries at the end of the list. A test hides one from a walk, as if it had been unloaded for just that long.
+class ReloadedLibrary : public testing::Test {
+ protected:
+  ~ReloadedLibrary() override {
+    dlclose(last_);
+    dlclose(before_last_);
+  }
+
+  // How many questions it takes to find `code`, up to 1,000.
+  static int questions_to_find(const void* code) {
+    int count = 1;
+    while (count < 1000 && !is_listed(code)) ++count;
+    return count;
+  }
+
+  test::TempDir folder_;
+  const void *before_last_code_ = nullptr, *last_code_ = nullptr;
+  link_map* before_last_ = static_cast<link_map*>(open_plugin(PLUGIN, before_last_code_));
+  link_map* last_ =
+      static_cast<link_map*>(open_plugin(executable(folder_, "copy.so", test::read_file(PLUGIN)).c_str(), last_code_));
+};
+
+TEST_F(ReloadedLibrary, IsFoundAtOnceAfterAWalkThatCouldNotReadIt) {
+  auto* header = reinterpret_cast<void*>(last_->l_addr);
+  ASSERT_EQ(mprotect(header, page_size(), PROT_NONE), 0);
+  EXPECT_EQ(questions_to_find(last_code_), 1000);
+  ASSERT_EQ(mprotect(header, page_size(), PROT_READ | PROT_EXEC), 0);
+  EXPECT_EQ(questions_to_find(last_code_), 1);
+}
+
+TEST_F(ReloadedLibrary, HidesOneThatWasLoadedMeanwhileOnlyBriefly) {
+  link_map* earlier = before_last_->l_prev;
+  earlier->l_next = last_;
+  last_->l_prev = earlier;
+  EXPECT_EQ(questions_to_find(before_last_code_), 1000);
+  earlier->l_next = before_last_;
+  last_->l_prev = before_last_;
+  EXPECT_LE(questions_to_find(before_last_code_), 128);
 }
 
 TEST(ProgramFile, TellsWhatWouldNotLoadTheAgent) {

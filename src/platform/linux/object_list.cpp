@@ -24,7 +24,11 @@ struct Place {
   bool contains(uint64_t address) const { return address >= start && address < end; }
 };
 
-// A module is always added at the end of the list, so none has been while the same one is last.
+// A module is always added at the end of the list, so hardly ever while the same one is last: only if that one has
+// been unloaded, and loaded again into the very same memory. One miss in `kMissesPerWalk` looks for that.
+constexpr uint32_t kMissesPerWalk = 128;
+constinit std::atomic<uint32_t> misses{0};  // Any thread adds to it, and nothing is ordered by it.
+
 struct Last {
   uint64_t link = 0, dynamic = 0;
 };
@@ -140,23 +144,26 @@ bool follow_list(uint64_t address, uint64_t vdso, LoadedObject& object) {
   bool is_found = false;
   const auto visit = [&](Place place) {
     LoadedObject described;
-    if (!describe(place, described)) return;
+    if (!describe(place, described)) return false;
     if (writes) table.add(place);
     if (place.contains(address)) object = described;
     is_found |= place.contains(address);
+    return true;
   };
   visit({program});
   visit({vdso});
   Last last;
   uint64_t link = list != nullptr ? number(list->r_map) : 0;
   link_map entry{};
+  bool saw_all = true;  // The list can be settled before and after, and have lost and regained a module between.
   for (size_t count = 0; link != 0 && count < kMostLinks && read_value(link, entry); ++count) {
     // A library is linked to begin at 0, so its header is at its bias.
-    if (entry.l_addr != program && entry.l_addr != vdso) visit({entry.l_addr, 0, link});
+    const bool is_library = entry.l_addr != 0 && entry.l_addr != program && entry.l_addr != vdso;
+    if ((is_library && !visit({entry.l_addr, 0, link})) || number(entry.l_prev) != last.link) saw_all = false;
     last = {link, number(entry.l_ld)};
     link = number(entry.l_next);
   }
-  if (writes) table.end(last, link == 0 && was_settled && is_settled(list));
+  if (writes) table.end(last, link == 0 && saw_all && was_settled && is_settled(list));
   return is_found;
 }
 
@@ -170,7 +177,9 @@ bool is_past_gap(uint64_t module, uint64_t last_end, uint64_t start) {
 bool find_listed_object(uint64_t address, uint64_t vdso, LoadedObject& object) {
   auto [place, last] = table.find(address);
   if (place && describe(*place, object) && place->contains(address)) return true;
-  if (!place && last && is_still_last(*last)) return false;
+  if (!place && last && is_still_last(*last) && misses.fetch_add(1, std::memory_order_relaxed) % kMissesPerWalk != 0) {
+    return false;
+  }
   return follow_list(address, vdso, object);
 }
 
