@@ -13,8 +13,22 @@
 namespace strobo::platform {
 namespace {
 
+// Wine can crash if the process exits while one of its threads is ending. Each wait that avoids it is this short.
+constexpr DWORD kPatienceMs = 100;
+
+// A handle to the thread that began to end last, which itself waits for the one before. Whoever takes it out closes it.
+std::atomic<HANDLE> latest_to_end{nullptr};
+std::atomic<bool> is_exiting{false};  // Set before the exit takes that handle, and read after a thread has put its own.
+
+void await_latest_end(OwnedHandle successor) {
+  const OwnedHandle earlier(latest_to_end.exchange(successor.release()));
+  if (earlier && !holds_loader_lock()) WaitForSingleObject(earlier.get(), kPatienceMs);
+}
+
 DWORD WINAPI library_thread_main(void* self) {
   LibraryThread::entry(self);
+  await_latest_end(open_own_thread(own_thread_id(), SYNCHRONIZE));
+  if (is_exiting.load()) Sleep(10 * kPatienceMs);
   return 0;
 }
 
@@ -52,6 +66,11 @@ bool is_library_thread() {
     *owner = start.function == reinterpret_cast<void*>(library_thread_main) ? Owner::kLibrary : Owner::kProgram;
   }
   return *owner == Owner::kLibrary;
+}
+
+void await_ending_threads() {
+  is_exiting.store(true);
+  await_latest_end({});
 }
 
 void* LibraryThread::entry(void* self) {
@@ -95,12 +114,10 @@ bool LibraryThread::start(Main main, void* argument) {
 }
 
 void LibraryThread::join() {
-  constexpr DWORD kPatienceMs = 100;
   if (handle_ == 0) return;
   const OwnedHandle thread(handle_of(static_cast<intptr_t>(std::exchange(handle_, 0)))), done(handle_of(done_));
   if (RtlDllShutdownInProgress() != 0) return;
   WaitForSingleObject(done.get(), INFINITE);
-  // Wine can crash if the process exits while one of its threads is ending.
   if (!holds_loader_lock()) WaitForSingleObject(thread.get(), kPatienceMs);
 }
 

@@ -30,4 +30,7 @@ void on_thread_start(void (*at_start)());
 // Whether the calling thread is one of Strobo's.
 bool is_library_thread();
 
+// For ExitProcess. It waits briefly for those of Strobo's that are ending, and holds back the rest.
+void await_ending_threads();
+
 }  // namespace strobo::platform

@@ -8,6 +8,7 @@
 #include "platform/thread_inspector.h"
 #include "platform/windows/loader.h"
 #include "platform/windows/nt.h"
+#include "platform/windows/own_threads.h"
 
 namespace strobo::platform {
 namespace {
@@ -22,7 +23,10 @@ void WINAPI exit_hook(UINT code) {
   for (size_t index = exit_functions.size(); index-- > 0 && RtlDllShutdownInProgress() == 0;) {
     if (const auto function = exit_functions[index].exchange(nullptr)) function();
   }
-  if (RtlDllShutdownInProgress() == 0) end_suspensions();
+  if (RtlDllShutdownInProgress() == 0) {
+    end_suspensions();
+    await_ending_threads();
+  }
   reinterpret_cast<decltype(&ExitProcess)>(next_exit)(code);
 }
 
