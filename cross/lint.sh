@@ -27,7 +27,9 @@ for file in "$@"; do
     */macos/*) ;; # Its headers come only with the compiler that cross/macos.sh installs.
     tests/windows/programs/*.cpp) groups[$file]=$file ;;
     src/*/windows/*.cpp | tests/*/windows/*.cpp | src/*/arm64/*.cpp) groups[${file%/*}]+=" $file" ;;
-    src/*/old_versions.cpp | src/symbols/*without_llvm.cpp | tests/docs/programs/*.c) groups[$file:native]=$file ;;
+    src/*/old_versions.cpp | src/symbols/*without_llvm.cpp | tests/docs/programs/*.c | tests/*/*_in_wine.c)
+      groups[$file:native]=$file
+      ;;
     src/recorder/suspension/*.cpp) groups[src/recorder/windows]+=" $file" ;;
     src/platform/no_interrupts.cpp | src/library/instrumentation.cpp) groups[src/library/windows]+=" $file" ;;
   esac

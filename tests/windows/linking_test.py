@@ -9,10 +9,7 @@ from pathlib import Path
 from tests.library.subjects import BUILD, STROBO
 from tests.runtimes.subjects import SAVED
 from tests.support.profilers import output_of
-from tests.windows.subjects import PROGRAMS, WindowsTest
-
-ROOT = Path(__file__).resolve().parents[2]
-WINE = (ROOT / "cross/wine.sh", BUILD)
+from tests.windows.subjects import PROGRAMS, ROOT, WINE, WindowsTest
 
 
 class Linking(WindowsTest):

@@ -4,11 +4,11 @@ import json
 import shutil
 import time
 
-from tests.library.subjects import DEADLINE_S, STROBO
+from tests.library.subjects import BUILD, DEADLINE_S, STROBO
 from tests.runtimes.subjects import SAVED
 from tests.support.profilers import Command
 from tests.support.running import finish
-from tests.windows.subjects import NATIVE_STROBO, PROGRAMS, SUBJECT, WindowsTest
+from tests.windows.subjects import NATIVE_STROBO, PROGRAMS, ROOT, SUBJECT, WINE, WindowsTest
 
 
 class Truth(WindowsTest):
@@ -104,6 +104,13 @@ class Exit(WindowsTest):
     def test_no_thread_is_suspended_once_exitprocess_may_end_the_helper(self) -> None:
         self.record(Command([SUBJECT, "held-exit"]))
         self.assertEqual({"ten", "plain_work"} & set(self.costs("total")), {"ten"})
+
+    def test_no_thread_of_the_library_is_still_ending_when_the_process_exits(self) -> None:
+        preload = self.folder / "linger.so"
+        self.lines_of("cc", "-shared", "-fPIC", "-o", preload, ROOT / "tests/windows/programs/linger_in_wine.c")
+        destroys_and_exits = (BUILD / "bin/library_test.exe", "--gtest_filter=Labels.MayOutliveTheirProfiler")
+        for _ in range(3):
+            self.assertIn("[  PASSED  ] 1 test.", self.lines_of(*WINE, *destroys_and_exits, LD_PRELOAD=str(preload)))
 
 
 class Termination(WindowsTest):

@@ -12,6 +12,8 @@ from tests.runtimes.subjects import RuntimeTest
 from tests.support.profilers import Command
 from tests.support.running import started
 
+ROOT = Path(__file__).resolve().parents[2]
+WINE = (ROOT / "cross/wine.sh", BUILD)
 PROGRAMS = BUILD / "tests/windows"
 NATIVE_STROBO = BUILD.parent / "build/bin/strobo"
 SUBJECT = PROGRAMS / "subject"
