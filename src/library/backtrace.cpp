@@ -29,35 +29,37 @@ recorder::Annotations* annotations_in_hook() {
   return thread != nullptr ? recorder::annotations_of(*thread) : nullptr;
 }
 
-unwind::Walk own_walk(recorder::Annotations& annotations, CallSite site, recorder::ProcessSpace& space) {
+unwind::Walk own_walk(recorder::Annotations& annotations, CallSite site, std::optional<recorder::ProcessSpace>& space) {
+  constexpr int kMostTries = 100;
+  recorder::Core& core = *recorder::core;
   if (!annotations.walker) {
     void* memory = reinterpret_cast<char*>(&annotations) + platform::round_up(sizeof annotations, platform::kPageSize);
-    annotations.walker.emplace(recorder::core->rules, recorder::core->settings.max_frames, memory);
+    annotations.walker.emplace(core.rules, core.settings.max_frames, memory);
   }
   unwind::WalkRequest request{.registers = site.registers != nullptr ? *site.registers : own_registers(),
                               .own_thread = true};
   const uint64_t sp = request.registers.values[unwind::Registers::kSp];
   const platform::StackBounds stack = annotations.thread->life.stack;
   if (stack.contains(sp)) request.mapped_stack = {sp, stack.high};
-  unwind::Walk walk = annotations.walker->walk(request, space);
-  size_t depth = space.spoiled() ? 0 : walk.frames.size();
-  while (depth != 0 && annotations.walker->sp_at(depth - 1) < site.sp) --depth;
-  walk.frames = walk.frames.first(depth);
-  return walk;
-}
-
-format::Sample own_stack(recorder::Annotations& annotations, CallSite site) {
-  constexpr int kMostTries = 100;
-  recorder::Core& core = *recorder::core;
-  recorder::Thread& thread = *annotations.thread;
-  unwind::Walk walk;
   // A walk is spoiled while another thread records a module.
   for (int tries = 0; tries < kMostTries; ++tries) {
     if (tries != 0) platform::Doorbell().wait(0, platform::now() + 10 * platform::kMicrosecond);
-    recorder::ProcessSpace space(core.modules, core.output);
-    walk = own_walk(annotations, site, space);
-    if (!space.spoiled()) break;
+    unwind::Walk walk = annotations.walker->walk(request, space.emplace(core.modules, core.output));
+    if (space->spoiled()) continue;
+    size_t depth = walk.frames.size();
+    while (depth != 0 && annotations.walker->sp_at(depth - 1) < site.sp) --depth;
+    walk.frames = walk.frames.first(depth);
+    return walk;
   }
+  return {};
+}
+
+format::Sample own_stack(recorder::Annotations& annotations, CallSite site) {
+  const recorder::Core& core = *recorder::core;
+  recorder::Thread& thread = *annotations.thread;
+  std::optional<recorder::ProcessSpace> space;
+  const unwind::Walk walk = own_walk(annotations, site, space);
+  space.reset();
   const recorder::WovenStack stack =
       thread.own_weaver.weave(walk, *annotations.walker, &annotations.fiber(), true, core.settings.max_frames);
   const int64_t now = platform::now();

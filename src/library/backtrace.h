@@ -3,6 +3,8 @@
 
 #include <strobo/strobo.h>
 
+#include <optional>
+
 #include "format/sample.h"
 #include "platform/hosting.h"
 #include "recorder/process_space.h"
@@ -46,8 +48,9 @@ void call_from_hook(uintptr_t caller, Work work) {
   call_with_room(*annotations, [&] { work(*annotations, CallSite{caller, &registers}); });
 }
 
-// These hold until the thread's next marker. The first has no frames if `space` is spoiled.
-unwind::Walk own_walk(recorder::Annotations& annotations, CallSite site, recorder::ProcessSpace& space);
+// These hold until the thread's next marker. The first has no frames if a module could not be recorded in time. It
+// leaves in `space` what Walker::function_start needs.
+unwind::Walk own_walk(recorder::Annotations& annotations, CallSite site, std::optional<recorder::ProcessSpace>& space);
 format::Sample own_stack(recorder::Annotations& annotations, CallSite site);
 
 // As in table.h.

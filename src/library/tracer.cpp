@@ -163,7 +163,7 @@ class Tracer {
     if (!marking) return;
     const unwind::Registers registers = own_registers();
     call_with_room(annotations_, [&] {
-      recorder::ProcessSpace space(core->modules, core->output);
+      std::optional<recorder::ProcessSpace> space;
       const std::span<const uint64_t> frames = own_walk(annotations_, {sp, &registers}, space).frames;
       unwind::Walker& walker = *annotations_.walker;
       uint32_t depth = 0;

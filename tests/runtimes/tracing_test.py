@@ -9,6 +9,7 @@ from tests.support.profilers import Command
 
 TRACED = PROGRAMS / "traced"
 TRACE = ("--mode", "trace")
+BY_CALLS = ("--metric", "calls")  # By time, folded stacks leave out a path that took less than a microsecond.
 
 
 class TraceTest(RuntimeTest):
@@ -22,9 +23,9 @@ class UnderRecord(TraceTest):
         lines = self.record(Command([PROGRAMS / program, "300"]), *TRACE)
         self.assert_counts(lines, self.costs("calls"))
         names = [line.split()[0] for line in lines]
-        self.assertEqual(self.paths_to("leaf", names),
+        self.assertEqual(self.paths_to("leaf", names, *BY_CALLS),
                          {"recurse recurse recurse recurse leaf", "catcher leaf", "lander leaf"})
-        self.assertEqual(self.paths_to("compare", names), {"compare"})
+        self.assertEqual(self.paths_to("compare", names, *BY_CALLS), {"compare"})
         self.lines_of(STROBO, "export", SAVED, "-o", "calls.trace")
         self.assert_counts(lines, dmtracedump_counts(self.folder / "calls.trace"))
 
@@ -82,10 +83,15 @@ class UnderRecord(TraceTest):
 class ByTheLibrary(TraceTest):
     def test_one_begun_in_mid_call_keeps_the_open_frames_and_the_next_start_may_sample(self) -> None:
         self.assert_counts(self.lines_of(TRACED, "100", "both"), self.costs("calls"))
-        self.assertIn("main start_inside leaf", self.paths_to("leaf", ["main", "start_inside"]))
+        self.assertIn("main start_inside leaf", self.paths_to("leaf", ["main", "start_inside"], *BY_CALLS))
         self.assertEqual(self.paths_to("sleeper", ["main", "start_inside"]), {"main sleeper"})
         self.assertEqual(self.costs("calls")["main"], 0)
         self.assertEqual([self.info(name)["mode"] for name in (SAVED, "sampled.strobo")], ["trace", "wall"])
+
+    def test_threads_that_begin_at_once_each_keep_their_open_frames(self) -> None:
+        for _ in range(5):
+            self.lines_of(TRACED, "0", "at-once")
+            self.assertEqual(self.paths_to("leaf", ["waiter"], *BY_CALLS), {"waiter leaf"})
 
     def test_a_stream_goes_on_where_the_buffer_overflows(self) -> None:
         self.lines_of(TRACED, "3000", "buffer")

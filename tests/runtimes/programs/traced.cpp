@@ -1,5 +1,6 @@
 // Built with -finstrument-functions. It prints how often each of its functions was called.
 #include <pthread.h>
+#include <sched.h>
 
 #include <csetjmp>
 #include <cstring>
@@ -102,8 +103,38 @@ KEPT strobo_profiler* start_inside(const char* how) {
   return profiler;
 }
 
-// traced ROUNDS [buffer|stream|both]
+int waiting, may_go;
+
+KEPT void* waiter(void* /*unused*/) {
+  check(strobo_thread_register("at once", &error));
+  __atomic_fetch_add(&waiting, 1, __ATOMIC_SEQ_CST);
+  while (__atomic_load_n(&may_go, __ATOMIC_SEQ_CST) == 0) {
+  }
+  leaf();
+  return nullptr;
+}
+
+// Two threads walk their stacks at the same moment, through modules that have not been recorded yet.
+UNTRACED void begin_at_once() {
+  pthread_t first{}, second{};
+  pthread_create(&first, nullptr, waiter, nullptr);
+  pthread_create(&second, nullptr, waiter, nullptr);
+  while (__atomic_load_n(&waiting, __ATOMIC_SEQ_CST) < 2) sched_yield();
+  strobo_profiler* profiler = make_profiler(nullptr);
+  check(strobo_profiler_start_trace(profiler, nullptr, &error));
+  strobo_trace_exit(0);  // A trace's first event measures the cost of one, which would hold that thread back.
+  __atomic_store_n(&may_go, 1, __ATOMIC_SEQ_CST);
+  pthread_join(first, nullptr);
+  pthread_join(second, nullptr);
+  stop_and_save(profiler);
+}
+
+// traced ROUNDS [buffer|stream|both|at-once]
 int main(int words, char** word) {
+  if (words > 2 && std::strcmp(word[2], "at-once") == 0) {
+    begin_at_once();
+    return 0;
+  }
   long total = std::strtol(word[1], nullptr, 10);
   strobo_profiler* profiler = words > 2 ? start_inside(word[2]) : nullptr;
   pthread_t other{};
