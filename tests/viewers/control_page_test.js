@@ -62,6 +62,7 @@ async function download(format) {
     await browser.target().createCDPSession()
   ).send('Browser.setDownloadBehavior', {behavior: 'allow', downloadPath: folder});
   await page.select('#format', format);
+  await sleep(150); // Chromium silently drops a page's eleventh download in one second.
   await page.click('#download');
   for (;;) {
     const [name] = fs.readdirSync(folder);
