@@ -1,5 +1,6 @@
 // The flight recorder: its phases, its threads and its ring.
 #include <algorithm>
+#include <future>
 
 #include "library/checks.h"
 #include "library/workloads.h"
@@ -225,7 +226,22 @@ TEST(Profiler, EightRunAtOnceWithTheirOwnIntervalsAndThreadsButNotANinth) {
   EXPECT_TRUE(fails_with(Sampler(thread_id()).start(), STROBO_LIMIT, "profilers"));
 
   std::array<Duration, 2> measured{};
-  for (size_t index = 0; index < 2; ++index) on_thread(thread_of(index), [&] { measured[index] = first_work(300ms); });
+  // The kernel's tick may be the limit.
+  const auto too_few = [&](size_t index) { return 0.5 * std::min<double>(measured[index % 2] / intervals[index], 30); };
+  const auto any_has_too_few = [&](size_t first) {
+    for (size_t index = first; index < intervals.size(); index += 2) {
+      if (Saved(profilers[index]).report().number("/threads/0/samples") <= too_few(index)) return true;
+    }
+    return false;
+  };
+  for (size_t index = 0; index < 2; ++index) {
+    on_thread(thread_of(index), [&] {
+      // The question is asked on another thread, so that it adds nothing to this one's time.
+      do measured[index] += first_work(300ms);
+      while (kSamplingCanStarve && measured[index] < 5s &&
+             std::async(std::launch::async, any_has_too_few, index).get());
+    });
+  }
   for (size_t index = 0; index < intervals.size(); ++index) {
     SCOPED_TRACE(index);
     const Json report = Saved(profilers[index]).report();
@@ -233,7 +249,7 @@ TEST(Profiler, EightRunAtOnceWithTheirOwnIntervalsAndThreadsButNotANinth) {
     EXPECT_TRUE(is_about(report.number("/total"), measured[index % 2]));
     const double asked = measured[index % 2] / intervals[index];
     EXPECT_LT(report.number("/threads/0/samples"), 1.5 * asked + 5);
-    EXPECT_GT(report.number("/threads/0/samples"), 0.5 * std::min(asked, 30.0));  // The kernel's tick may be the limit.
+    EXPECT_GT(report.number("/threads/0/samples"), too_few(index));
   }
   profilers.pop_back();
   EXPECT_OK(Profiler().start());

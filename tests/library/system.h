@@ -34,6 +34,9 @@ extern const Duration kWork;
 // Without LLVM, `strobo` reads no DWARF.
 extern const bool kNamesInlinedFunctions;
 
+// Whether samples are taken by another thread, which a loaded machine can starve while the sampled one runs.
+extern const bool kSamplingCanStarve;
+
 Duration thread_cpu_time();
 
 // Computes for at least so much CPU time, however busy the machine is, and returns how much it was.

@@ -23,6 +23,7 @@ namespace strobo::test {
 constexpr Duration kCpuClockError = std::chrono::milliseconds(10);
 constexpr Duration kWork = std::chrono::milliseconds(40);
 constexpr bool kNamesInlinedFunctions = true;
+constexpr bool kSamplingCanStarve = false;
 
 Duration thread_cpu_time() {
   timespec time{};

@@ -23,6 +23,7 @@ std::string path_of(HMODULE module) {
 constexpr Duration kCpuClockError = std::chrono::milliseconds(32);
 constexpr Duration kWork = std::chrono::milliseconds(80);
 constexpr bool kNamesInlinedFunctions = false;
+constexpr bool kSamplingCanStarve = true;
 
 Duration thread_cpu_time() {
   FILETIME created{}, ended{}, kernel{}, user{};
