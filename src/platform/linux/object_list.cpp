@@ -25,13 +25,14 @@ struct Place {
 };
 
 // A module is always added at the end of the list, so hardly ever while the same one is last: only if that one has
-// been unloaded, and loaded again into the very same memory. One miss in `kMissesPerWalk` looks for that.
-constexpr uint32_t kMissesPerWalk = 128;
-constinit std::atomic<uint32_t> misses{0};  // Any thread adds to it, and nothing is ordered by it.
-
+// been unloaded, and loaded again into the very same memory.
 struct Last {
   uint64_t link = 0, dynamic = 0;
 };
+
+// For that case, one miss in so many follows the list anyway.
+constexpr uint32_t kMissesPerWalk = 128;
+constinit std::atomic<uint32_t> misses{0};  // Any thread adds to it, and nothing is ordered by it.
 
 // Whoever makes `version_` odd writes, and then makes it even. A reader trusts what it has read between two equal, even
 // readings of it, and otherwise follows the list itself, so nobody waits. Stores release and loads acquire.

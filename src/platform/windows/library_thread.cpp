@@ -13,7 +13,7 @@
 namespace strobo::platform {
 namespace {
 
-// Wine can crash if the process exits while one of its threads is ending. Each wait that avoids it is this short.
+// Wine can crash if the process exits while one of its threads is ending. So an end is awaited, for this long.
 constexpr DWORD kPatienceMs = 100;
 
 // A handle to the thread that began to end last, which itself waits for the one before. Whoever takes it out closes it.
@@ -28,7 +28,7 @@ void await_latest_end(OwnedHandle successor) {
 DWORD WINAPI library_thread_main(void* self) {
   LibraryThread::entry(self);
   await_latest_end(open_own_thread(own_thread_id(), SYNCHRONIZE));
-  if (is_exiting.load()) Sleep(10 * kPatienceMs);
+  if (is_exiting.load()) Sleep(10 * kPatienceMs);  // The exit ends a sleeping thread safely.
   return 0;
 }
 
@@ -118,6 +118,7 @@ void LibraryThread::join() {
   const OwnedHandle thread(handle_of(static_cast<intptr_t>(std::exchange(handle_, 0)))), done(handle_of(done_));
   if (RtlDllShutdownInProgress() != 0) return;
   WaitForSingleObject(done.get(), INFINITE);
+  // The exit awaits it too, but only if this copy of the library has the hook.
   if (!holds_loader_lock()) WaitForSingleObject(thread.get(), kPatienceMs);
 }
 
